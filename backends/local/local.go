@@ -1,0 +1,125 @@
+// Package local is the store for this machine's disks.
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ccvfs/backends"
+)
+
+// Store is a local folder.
+type Store struct {
+	dir  string
+	root *os.Root // confines every path and link to dir, with no race
+}
+
+// Open returns the store for a folder that exists.
+func Open(dir string) (*Store, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{dir: dir, root: root}, nil
+}
+
+// List leaves out devices, pipes and links that dangle or leave the root.
+func (s *Store) List(ctx context.Context, dir string) ([]backends.Entry, error) {
+	folder, err := s.root.Open(s.resolve(dir))
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	infos, err := folder.Readdir(-1)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]backends.Entry, 0, len(infos))
+	for _, info := range infos {
+		name := path.Join(dir, info.Name())
+		if info.IsDir() || info.Mode().IsRegular() {
+			entries = append(entries, describe(name, info))
+		} else if entry, err := s.Stat(ctx, name); err == nil && !s.loops(entry) {
+			entries = append(entries, entry)
+		}
+	}
+	slices.SortFunc(entries, func(a, b backends.Entry) int { return strings.Compare(a.Path, b.Path) })
+	return entries, nil
+}
+
+// loops reports whether a link leads to a folder that is already on its path.
+func (s *Store) loops(link backends.Entry) bool {
+	if !link.Dir {
+		return false
+	}
+	target := s.resolve(link.Path)
+	for dir := link.Path; dir != "."; {
+		dir = path.Dir(dir)
+		if s.resolve(dir) == target {
+			return true
+		}
+	}
+	return false
+}
+
+// Stat follows links that stay within the root.
+func (s *Store) Stat(_ context.Context, name string) (backends.Entry, error) {
+	info, err := s.root.Stat(s.resolve(name))
+	if err != nil {
+		return backends.Entry{}, err
+	}
+	if !info.IsDir() && !info.Mode().IsRegular() {
+		return backends.Entry{}, fmt.Errorf("%s is not a regular file: %w", name, fs.ErrNotExist)
+	}
+	return describe(name, info), nil
+}
+
+// resolve spells name without links where they stay inside the root, because
+// os.Root refuses absolute links wherever they point. os.Root remains the guard.
+func (s *Store) resolve(name string) string {
+	dir, dirErr := filepath.EvalSymlinks(s.dir)
+	target, err := filepath.EvalSymlinks(filepath.Join(s.dir, name))
+	if errors.Join(dirErr, err) != nil || !fs.ValidPath(name) {
+		return name
+	}
+	if inside, err := filepath.Rel(dir, target); err == nil && filepath.IsLocal(inside) {
+		return inside
+	}
+	return name
+}
+
+func describe(name string, info fs.FileInfo) backends.Entry {
+	if info.IsDir() {
+		return backends.Entry{Path: name, Dir: true, ModTime: info.ModTime()}
+	}
+	return backends.Entry{Path: name, Size: info.Size(), ModTime: info.ModTime(), Version: version(info)}
+}
+
+// Remove deletes a file.
+func (s *Store) Remove(_ context.Context, name string) error {
+	if err := s.root.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Locate gives the absolute path and the file URL.
+func (s *Store) Locate(name string) (full, address string) {
+	full = filepath.Join(s.dir, name)
+	return full, (&url.URL{Scheme: "file", Path: full}).String()
+}
+
+// Close releases the folder.
+func (s *Store) Close() error { return s.root.Close() }

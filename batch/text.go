@@ -1,0 +1,116 @@
+package batch
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+)
+
+// Units of Time and DateTime.
+const (
+	Second int64 = 1_000_000
+	Day          = 86_400 * Second
+)
+
+// Pow10 holds the powers of ten that fit an int64.
+var Pow10 = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+
+// AppendText appends a row that is not NULL as MySQL prints it: Boolean as 0 or
+// 1, and decimals and times with exactly Scale digits after the point.
+func (v *Vector) AppendText(dst []byte, row int) []byte {
+	switch v.Type.Kind {
+	case Text, Bytes, JSON:
+		return append(dst, v.Bytes(row)...)
+	case Double:
+		return AppendDouble(dst, v.Floats[row])
+	case Date:
+		return appendDate(dst, v.Ints[row])
+	case Time:
+		return appendClock(dst, v.Ints[row], v.Type.Scale)
+	case DateTime:
+		days, clock := SplitDateTime(v.Ints[row])
+		return appendClock(append(appendDate(dst, days), ' '), clock, v.Type.Scale)
+	}
+	start := len(dst)
+	if v.Wide() {
+		dst = v.Big[row].Append(dst, 10)
+	} else {
+		dst = strconv.AppendInt(dst, v.Ints[row], 10)
+	}
+	return placePoint(dst, start, v.Type.Scale)
+}
+
+// AppendShortText is AppendText, except that a time has a fraction only when it is not zero.
+func (v *Vector) AppendShortText(dst []byte, row int) []byte {
+	dst = v.AppendText(dst, row)
+	if v.Type.Scale > 0 && v.Type.Kind >= Time && v.Ints[row]%Second == 0 {
+		return dst[:len(dst)-v.Type.Scale-1]
+	}
+	return dst
+}
+
+// placePoint turns the integer in dst[start:] into a decimal with scale places.
+func placePoint(dst []byte, start, scale int) []byte {
+	if scale == 0 {
+		return dst
+	}
+	if dst[start] == '-' {
+		start++
+	}
+	for len(dst)-start <= scale {
+		dst = insert(dst, start, '0')
+	}
+	return insert(dst, len(dst)-scale, '.')
+}
+
+func insert(dst []byte, at int, c byte) []byte {
+	dst = append(dst, 0)
+	for i := len(dst) - 1; i > at; i-- {
+		dst[i] = dst[i-1]
+	}
+	dst[at] = c
+	return dst
+}
+
+// AppendDouble appends the shortest text that reads back as f, with an exponent where MySQL uses one.
+func AppendDouble(dst []byte, f float64) []byte {
+	if size := math.Abs(f); size == 0 || size >= 1e-15 && size < 1e15 || math.IsNaN(f) || math.IsInf(f, 0) {
+		return strconv.AppendFloat(dst, f, 'f', -1, 64)
+	}
+	start := len(dst)
+	dst = strconv.AppendFloat(dst, f, 'e', -1, 64)
+	if plus := bytes.IndexByte(dst[start:], '+'); plus >= 0 {
+		return append(dst[:start+plus], dst[start+plus+1:]...)
+	}
+	return dst
+}
+
+func appendDate(dst []byte, days int64) []byte {
+	year, month, day := Civil(days)
+	if year < 0 || year > 9999 {
+		dst = strconv.AppendInt(dst, int64(year), 10)
+	} else {
+		dst = appendPair(appendPair(dst, year/100), year%100)
+	}
+	return appendPair(append(appendPair(append(dst, '-'), month), '-'), day)
+}
+
+func appendClock(dst []byte, micros int64, scale int) []byte {
+	if micros < 0 {
+		dst, micros = append(dst, '-'), -micros
+	}
+	seconds := int(micros / Second)
+	if seconds >= 100*3600 {
+		dst = strconv.AppendInt(dst, int64(seconds/3600/100), 10)
+	}
+	dst = append(appendPair(dst, seconds/3600%100), ':')
+	dst = appendPair(append(appendPair(dst, seconds/60%60), ':'), seconds%60)
+	if scale == 0 {
+		return dst
+	}
+	fraction := int(micros % Second)
+	dst = appendPair(appendPair(appendPair(append(dst, '.'), fraction/10000), fraction/100%100), fraction%100)
+	return dst[:len(dst)-6+scale]
+}
+
+func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
