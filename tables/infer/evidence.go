@@ -1,0 +1,214 @@
+package infer
+
+import (
+	"bytes"
+	"net/netip"
+
+	"ccvfs/batch"
+)
+
+// signs is a set of things that some cell has shown.
+type signs uint32
+
+const (
+	someValue signs = 1 << iota
+	nested
+	notBoolean
+	notNumber
+	notMoment
+	notByPattern // some cell matched no dateFormat
+
+	onlyPoint    // 1,234.5
+	onlyComma    // 1.234,5
+	pointEither  // 1.234
+	commaEither  // 1,234
+	grouped      // 1 234, the same under both readings
+	looseGroups  // 555 123 456, which may be a number or a code
+	someFraction // of a number, under its only reading
+
+	dates      // 2024-03-01
+	clocks     // 09:30:00
+	dateTimes  // 2024-03-01 09:30:00
+	subsecond  // 09:30:00.5
+	dayFirst   // 31/01/2024
+	monthFirst // 01/31/2024
+	eitherDate // 03/02/2024
+	undotted   // an eitherDate without dots
+	needsUser  // a date that only dateFormat can settle
+)
+
+func (s signs) has(some signs) bool { return s&some != 0 }
+
+// decimalSep is the separator that the signs prove, or 0.
+func (s signs) decimalSep() byte {
+	return map[signs]byte{onlyPoint: '.', onlyComma: ','}[s&(onlyPoint|onlyComma)]
+}
+
+// Evidence is what the cells of one column have shown so far. The zero value has seen none.
+type Evidence struct {
+	seen         signs
+	point, comma digits // the numbers under each reading
+}
+
+// Observe takes one more cell that is not NULL into account.
+func (e *Evidence) Observe(style *Style, cell []byte, mark batch.Mark) {
+	if mark != batch.String {
+		cell = bytes.TrimSpace(cell)
+	}
+	if style.absent(cell, mark) {
+		return
+	}
+	e.seen |= someValue
+	if mark == batch.Nested {
+		e.seen |= nested
+		return
+	}
+	if mark == batch.String || !is(cell, "true") && !is(cell, "false") {
+		e.seen |= notBoolean
+	}
+	isNumber := mark != batch.String && e.observeNumber(style, cell, mark)
+	if !isNumber {
+		e.seen |= notNumber
+	}
+	if isNumber && len(style.patterns) == 0 || !e.observeMoment(style, cell, mark) {
+		e.seen |= notMoment
+	}
+}
+
+// ObserveAll takes a vector of cells into account.
+func (e *Evidence) ObserveAll(style *Style, cells *batch.Vector) {
+	for row := range cells.Spans {
+		if !cells.Nulls.Has(row) {
+			e.Observe(style, cells.Bytes(row), markOf(cells, row))
+		}
+	}
+}
+
+func (e *Evidence) observeNumber(style *Style, cell []byte, mark batch.Mark) bool {
+	var point, comma number
+	if mark == batch.Literal || bytes.IndexFunc(cell, isMark) < 0 {
+		if !point.parse(cell, 0) || point.codeLike {
+			return false
+		}
+		e.point.add(&point)
+		e.comma.add(&point)
+		return true
+	}
+	asPoint := style.decimalSep != ',' && point.parse(cell, '.') && !point.codeLike
+	asComma := style.decimalSep != '.' && comma.parse(cell, ',') && !comma.codeLike && !isAddress(cell, &comma)
+	if asPoint {
+		e.point.add(&point)
+	}
+	if asComma {
+		e.comma.add(&comma)
+	}
+	switch {
+	case asPoint && asComma && point.places > 0:
+		e.seen |= pointEither
+	case asPoint && asComma && comma.places > 0:
+		e.seen |= commaEither
+	case asPoint && asComma:
+		e.seen |= groupSigns(&point) | grouped
+	case asPoint:
+		e.seen |= groupSigns(&point) | onlyPoint
+	case asComma:
+		e.seen |= groupSigns(&comma) | onlyComma
+	}
+	return asPoint || asComma
+}
+
+// isMark reports whether a letter could be a decimal separator or a thousands mark.
+func isMark(letter rune) bool { return letter < '0' && letter != '-' || letter > 'z' }
+
+func groupSigns(n *number) signs {
+	switch {
+	case n.places > 0:
+		return someFraction
+	case n.group == '.' || n.group == ' ':
+		return looseGroups
+	}
+	return 0
+}
+
+func isAddress(cell []byte, n *number) bool {
+	if n.group != '.' || n.whole() < 10 {
+		return false
+	}
+	_, err := netip.ParseAddr(string(cell))
+	return err == nil
+}
+
+func (e *Evidence) observeMoment(style *Style, cell []byte, mark batch.Mark) bool {
+	m, byPattern, ok := style.readMoment(cell, mark)
+	if !ok {
+		return false
+	}
+	if !byPattern {
+		e.seen |= notByPattern
+	}
+	swapped := m.swapped()
+	asDayFirst, asMonthFirst := m.Valid(), m.unordered && swapped.Valid()
+	switch {
+	case !asDayFirst && !asMonthFirst:
+		return false
+	case m.shortYear || m.unordered && len(style.patterns) > 0:
+		e.seen |= needsUser
+	case !m.unordered || m.Day == m.Month:
+	case !asMonthFirst:
+		e.seen |= dayFirst
+	case !asDayFirst:
+		e.seen |= monthFirst
+	case m.dotted:
+		e.seen |= eitherDate
+	default:
+		e.seen |= eitherDate | undotted
+	}
+	switch {
+	case !m.HasClock:
+		e.seen |= dates
+	case !m.HasDate:
+		e.seen |= clocks
+	default:
+		e.seen |= dateTimes
+	}
+	if m.Micros != 0 {
+		e.seen |= subsecond
+	}
+	return true
+}
+
+// Merge adds what other cells of the same column have shown.
+func (e *Evidence) Merge(other Evidence) {
+	e.seen |= other.seen
+	e.point.merge(other.point)
+	e.comma.merge(other.comma)
+}
+
+// Empty reports whether all the cells were blank or words for NULL.
+func (e *Evidence) Empty() bool { return !e.seen.has(someValue) }
+
+// Kind is the kind of the narrowest type that holds every cell. Cells that can be read two ways count as dates or numbers.
+func (e *Evidence) Kind() batch.Kind {
+	return e.shape(Spelling{DecimalSep: e.seen.decimalSep()}).Type().Kind
+}
+
+// shape is the narrowest that holds every cell, supposing that they can all be read in the given spelling.
+func (e *Evidence) shape(spelling Spelling) Shape {
+	seen := e.seen
+	isMoment := !seen.has(notMoment) && (!seen.has(clocks) || !seen.has(dates|dateTimes))
+	switch {
+	case e.Empty():
+		return Shape{}
+	case seen.has(nested):
+		return Shape{family: documents}
+	case !seen.has(notBoolean):
+		return Shape{family: booleans}
+	case isMoment && (seen.has(notNumber) || !seen.has(notByPattern)):
+		return Shape{family: moments, seen: seen & (dates | clocks | dateTimes | subsecond)}
+	case seen.has(notNumber):
+		return Shape{family: texts}
+	case spelling.DecimalSep == ',':
+		return Shape{family: numbers, digits: e.comma}
+	}
+	return Shape{family: numbers, digits: e.point}
+}
