@@ -48,3 +48,13 @@ func openLocal(name string, s settings.Settings) (Root, error) {
 	root.Store, err = local.Open(name)
 	return root, err
 }
+
+// OpenTarget opens a folder to write to, which need not exist yet.
+func OpenTarget(location string, s settings.Settings) (Root, error) {
+	if !strings.Contains(location, "://") {
+		if err := os.MkdirAll(location, 0o777); err != nil {
+			return Root{}, err
+		}
+	}
+	return Open(location, s)
+}
