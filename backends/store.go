@@ -40,6 +40,8 @@ type Entry struct {
 	ModTime time.Time
 	// Version differs whenever the content does: an ETag, or size, times and inode.
 	Version string
+	// Format is set by stores whose names do not tell, to a value of the format setting.
+	Format string
 	// Seal is set by Open on stores whose files can grow. With it, a later Open
 	// tells a file that was appended to from one that was rewritten longer.
 	Seal string

@@ -174,6 +174,36 @@ func gather[T any](dst, src []T, rows []int32) []T {
 	return dst
 }
 
+// Repeat makes v count copies of one row of from. It borrows from's Data.
+func (v *Vector) Repeat(from *Vector, row, count int) {
+	v.Reset(from.Type)
+	v.Data = from.Data
+	v.Ints = repeat(v.Ints, from.Ints, row, count)
+	v.Floats = repeat(v.Floats, from.Floats, row, count)
+	v.Big = repeat(v.Big, from.Big, row, count)
+	v.Spans = repeat(v.Spans, from.Spans, row, count)
+	if v.Type.Kind.HasSpans() {
+		v.Codes, v.CodeCount = Resize(v.Codes, count), 1
+		clear(v.Codes)
+	}
+	if from.Nulls.Has(row) {
+		for i := range count {
+			v.Nulls.Set(i)
+		}
+	}
+}
+
+func repeat[T any](dst, src []T, row, count int) []T {
+	if len(src) == 0 {
+		return dst
+	}
+	dst = Resize(dst, count)
+	for i := range dst {
+		dst[i] = src[row]
+	}
+	return dst
+}
+
 // Clone copies the vector, and of Data only the bytes that its rows use.
 func (v *Vector) Clone() *Vector {
 	clone := &Vector{

@@ -38,10 +38,14 @@ type Settings struct {
 	DecimalSep   byte // 0: detected
 	Trim         bool
 	PadShortRows bool
-	SheetRanges  []string
-	TimeZone     *time.Location // of times without an offset; nil: they never shift
-	Collation    string
-	ErrorLimit   ErrorLimit
+	// KeepEmpty reads an unquoted empty field of a text column as '' and not as NULL.
+	KeepEmpty bool
+	// SkipEmptyRows is about rows of separators only, which are skipped unless the schema is declared.
+	SkipEmptyRows Option[bool]
+	SheetRanges   []string
+	TimeZone      *time.Location // of times without an offset; nil: they never shift
+	Collation     string
+	ErrorLimit    ErrorLimit
 
 	// Limits.
 	MaxRecordSize int64

@@ -1,6 +1,6 @@
 // Package tables turns bytes into batches and back. Each format is a subpackage
 // that implements Format. A format finds records and cells; what is common to
-// all of them (inference, declared types, bad rows) is done once, by Table.
+// all of them (inference, declared types, bad rows) is done once, by File and Schema.
 //
 // Nothing under tables knows a particular store or the SQL engine.
 package tables
@@ -124,18 +124,4 @@ type Field struct {
 	Untyped bool
 	// Unlisted says that an inferred schema leaves the field out, as it does a sheet's empty outer columns.
 	Unlisted bool
-}
-
-type warningsKey struct{}
-
-// WithWarnings directs warnings to a function, which must be safe for concurrent use.
-func WithWarnings(ctx context.Context, warn func(message string)) context.Context {
-	return context.WithValue(ctx, warningsKey{}, warn)
-}
-
-// Warn tells the statement's user something that changes no value. Call it once for each matter, not for each row.
-func Warn(ctx context.Context, message string) {
-	if warn, ok := ctx.Value(warningsKey{}).(func(string)); ok {
-		warn(message)
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -49,7 +50,8 @@ func (r Rule) Explain(style *Style, cell []byte) string {
 	var n number
 	switch kind := r.Type.Kind; {
 	case kind.HasSpans():
-	case isNullWord(cell) || is(cell, "none") || is(cell, "nil") || is(cell, "nan") || is(cell, "#n/a") || is(cell, "-"):
+	case slices.ContainsFunc(style.nullFormat, func(word string) bool { return is(cell, word) }),
+		isNullWord(cell) || is(cell, "none") || is(cell, "nil") || is(cell, "nan") || is(cell, "#n/a") || is(cell, "-"):
 		return fmt.Sprintf("%s; if it means NULL, set nullFormat=%s (case matters)", reason, cell)
 	case kind >= batch.Date && (!isMoment || m.unordered || m.shortYear):
 		return reason + "; dateFormat sets how dates are spelled"

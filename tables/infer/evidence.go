@@ -77,11 +77,55 @@ func (e *Evidence) Observe(style *Style, cell []byte, mark batch.Mark) {
 
 // ObserveAll takes a vector of cells into account.
 func (e *Evidence) ObserveAll(style *Style, cells *batch.Vector) {
+	var met [batch.Nested + 1][plainForms]bool
+	byForm := len(style.patterns) == 0 && !style.nullFormatIsPlain()
 	for row := range cells.Spans {
-		if !cells.Nulls.Has(row) {
-			e.Observe(style, cells.Bytes(row), markOf(cells, row))
+		mark := markOf(cells, row)
+		if cells.Nulls.Has(row) || mark != batch.Nested && e.PlainText() {
+			continue
+		}
+		if form := plainForm(cells, row); byForm && form != 0 {
+			if met[mark][form] {
+				continue
+			}
+			met[mark][form] = true
+		}
+		e.Observe(style, cells.Bytes(row), mark)
+	}
+}
+
+const plainForms = 256
+
+// plainForm numbers the common forms of cells, such as 12.34 or an ISO date. All
+// cells of one form are the same evidence, so one is enough. It is 0 for other cells.
+func plainForm(cells *batch.Vector, row int) uint8 {
+	const isoDateForm, isoDateTimeForm, mostDigits = 255, 254, 15
+	var value [1]int64
+	cell := bytes.TrimPrefix(cells.Bytes(row), []byte("-"))
+	switch {
+	case len(cell) == 0:
+		return 0
+	case plainDates(value[:], cells.Spans[row:row+1], cells.Data) == 1:
+		return isoDateForm
+	case plainDateTimes(value[:], cells.Spans[row:row+1], cells.Data, 0) == 1:
+		return isoDateTimeForm
+	case len(cell) > mostDigits:
+		return 0
+	}
+	point := len(cell)
+	for i, c := range cell {
+		if c == '.' && point == len(cell) {
+			point = i
+		} else if c-'0' > 9 {
+			return 0
 		}
 	}
+	if point == 0 || cell[0] == '0' && point > 1 {
+		return 0
+	} else if cell[0] == '0' {
+		point = 0
+	}
+	return uint8(len(cell)<<4|point) - 16 + 1
 }
 
 func (e *Evidence) observeNumber(style *Style, cell []byte, mark batch.Mark) bool {

@@ -1,0 +1,122 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"syscall"
+	"time"
+
+	"ccvfs/backends"
+)
+
+// folder is the listing of a folder.
+type folder struct {
+	entries        []backends.Entry // as stored
+	files, folders []backends.Entry // those on offer
+	names          []named          // of files
+
+	listed  time.Time
+	modTime time.Time // of a local folder, once it has settled
+}
+
+// freshness says how old a listing may be.
+type freshness bool
+
+const (
+	// recent is a few seconds old for a remote folder. For a local one, its names are current.
+	recent  freshness = false
+	current freshness = true
+
+	listingLife = 5 * time.Second
+)
+
+func (s *Source) folder(ctx context.Context, dir string, age freshness) (*folder, error) {
+	key := path.Join(s.Name, dir)
+	f := &folder{listed: time.Now()}
+	if !s.Remote {
+		if entry, err := s.Stat(ctx, dir); err == nil && settled(entry) {
+			f.modTime = entry.ModTime
+		}
+	}
+	if old, ok := s.catalog.folders.Get(key); ok && age == recent {
+		if s.Remote && time.Since(old.listed) < listingLife || !f.modTime.IsZero() && f.modTime.Equal(old.modTime) {
+			return old, nil
+		}
+	}
+	var err error
+	if f.entries, err = s.list(ctx, dir); err != nil {
+		return nil, err
+	}
+	for _, entry := range f.entries {
+		switch {
+		case !s.offers(entry):
+		case entry.Dir:
+			f.folders = append(f.folders, entry)
+		default:
+			f.files, f.names = append(f.files, entry), append(f.names, nameOf(entry))
+		}
+	}
+	const entryCost = 256
+	s.catalog.folders.Put(key, f, int64(1+len(f.entries))*entryCost)
+	return f, nil
+}
+
+func nameOf(file backends.Entry) named { return named{plainName(path.Base(file.Path)), file.Path} }
+
+func (s *Source) list(ctx context.Context, dir string) ([]backends.Entry, error) {
+	if s.File == "" {
+		return s.List(ctx, dir)
+	}
+	entry, err := s.Stat(ctx, s.File)
+	if isMissing(err) {
+		return nil, nil
+	}
+	return []backends.Entry{entry}, err
+}
+
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+}
+
+// settled reports whether the entry is old enough that a further change would
+// give it another time. Until then, nothing about it is kept for later statements.
+func settled(entry backends.Entry) bool {
+	tick := 20 * time.Millisecond
+	if entry.ModTime.Nanosecond() == 0 {
+		if tick = 2 * time.Second; entry.ModTime.Second() == 0 {
+			tick = time.Minute + tick
+		}
+	}
+	return time.Since(entry.ModTime).Abs() > tick
+}
+
+// Schema is a folder.
+type Schema struct {
+	Name   string // as listed
+	Source *Source
+	Dir    string
+
+	view *View
+}
+
+// browse lists the folder for display: local sizes and times are always current.
+func (s *Schema) browse(ctx context.Context) (*folder, error) {
+	return s.Source.folder(ctx, s.Dir, freshness(!s.Source.Remote))
+}
+
+// Entries lists the folder's files and folders as stored. A remote listing may be a few seconds old.
+func (s *Schema) Entries(ctx context.Context) ([]backends.Entry, error) {
+	folder, err := s.browse(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var entries []backends.Entry
+	for _, entry := range folder.entries {
+		if s.view.reads(s.Source, entry.Path) && !s.Source.conceals(entry) || s.view.sees(s.Source, entry) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, nil
+}

@@ -1,0 +1,217 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"ccvfs/backends"
+	"ccvfs/batch"
+	"ccvfs/settings"
+	"ccvfs/tables"
+	"ccvfs/tables/codec"
+	"ccvfs/tables/formats"
+)
+
+// openAtOnce hides the latency of remote stores.
+const openAtOnce = 64
+
+// member is one file of a table, pinned to one version.
+type member struct {
+	source   *Source
+	entry    backends.Entry
+	settings settings.Settings
+	// sheets are the sheets or zip entries asked for; none means the file's usual content.
+	sheets  []string
+	settled bool
+	// pieces is nil until the file has been sampled.
+	pieces []*piece
+
+	mu      sync.Mutex
+	opened  backends.Entry // entry, as the store completed it
+	moved   bool           // opened is not the version of entry
+	content []byte         // of a small remote file, kept to save a round trip
+}
+
+// piece is one table's worth of a file: the file itself, a sheet, or an entry of a zip.
+type piece struct {
+	member *member
+	name   string
+	key    string // in caches; empty when nothing may be kept
+	file   *tables.File
+	reader *tables.Reader
+}
+
+func (s *Source) member(entry backends.Entry, under settings.Settings) *member {
+	under = formatted(under, entry)
+	return &member{source: s, entry: entry, opened: entry, settings: under, settled: settled(entry)}
+}
+
+func (s *Source) versionKey(entry backends.Entry) string {
+	return fmt.Sprintf("%s\x00%s\x00%s\x00%d", s.Name, entry.Path, entry.Version, entry.Size)
+}
+
+func (m *member) choose(name string) (formats.Choice, error) {
+	choice := formats.For(m.entry.Path, m.settings)
+	if choice.Codec != codec.Zip || name == "" {
+		return choice, nil
+	}
+	unzipped := m.settings
+	unzipped.Compress = ""
+	inner := formats.For(name, unzipped)
+	if inner.Codec != codec.None || inner.Name == "parquet" || inner.Name == "orc" || inner.Name == "excel" {
+		return inner, errors.New("only plain text formats are read from a zip; unpack this file first")
+	}
+	inner.Codec = codec.Zip
+	return inner, nil
+}
+
+// open starts reading one piece. The caller closes the input's File.
+func (m *member) open(ctx context.Context, name string) (tables.Input, tables.Format, error) {
+	choice, err := m.choose(name)
+	if err != nil {
+		return tables.Input{}, nil, err
+	}
+	in := tables.Input{Name: choice.Stem, Member: name, Codec: choice.Codec, Settings: m.settings}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.content != nil {
+		in.File = heldFile{bytes.NewReader(m.content), m.opened}
+	} else if in.File, err = m.source.Open(ctx, m.opened); err == nil {
+		m.pin(in.File.Entry())
+	}
+	return in, choice.Format, err
+}
+
+// pin takes the store's word on the version that it opened, which for a growing file may be newer than the listing's.
+func (m *member) pin(opened backends.Entry) {
+	m.moved = m.moved || opened.Version != m.entry.Version
+	m.opened = opened
+}
+
+// use lends a piece's input to read, and names the file in any error.
+func (m *member) use(ctx context.Context, name string, read func(tables.Input, tables.Format) error) error {
+	in, format, err := m.open(ctx, name)
+	if err != nil {
+		return m.explain(name, nil, err)
+	}
+	defer in.File.Close()
+	return m.explain(name, in.File, batch.Guard(func() error { return read(in, format) }))
+}
+
+// explain names the file. Whatever went wrong while a file was being replaced is put down to that.
+func (m *member) explain(name string, file backends.File, err error) error {
+	var bad *BadRow
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	if file != nil {
+		if _, changed := file.Check(); errors.Is(changed, backends.ErrChanged) {
+			err = changed
+		}
+	}
+	if errors.Is(err, tables.ErrGuess) || errors.As(err, &bad) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", withMember(m.source.fullPath(m.entry.Path), name), err)
+}
+
+// hold fetches a small remote file in one request. If that fails, the next read reports why.
+func (m *member) hold(ctx context.Context) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.content != nil || !m.holdable() {
+		return
+	}
+	file, err := m.source.Open(ctx, m.opened)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	content := make([]byte, file.Entry().Size)
+	if _, err := io.ReadFull(io.NewSectionReader(file, 0, int64(len(content))), content); err != nil {
+		return
+	}
+	if grown, err := file.Check(); err == nil && !grown {
+		m.pin(file.Entry())
+		m.content = content
+	}
+}
+
+func (m *member) holdable() bool { return m.source.Remote && m.entry.Size <= 1<<20 }
+
+func (m *member) release() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.content = nil
+}
+
+type heldFile struct {
+	*bytes.Reader
+	entry backends.Entry
+}
+
+func (f heldFile) Entry() backends.Entry { return f.entry }
+func (heldFile) Check() (bool, error)    { return false, nil }
+func (heldFile) Close() error            { return nil }
+
+// sample finds the file's pieces and what is known of each.
+func (m *member) sample(ctx context.Context) error {
+	names := m.sheets
+	switch {
+	case len(names) > 0 && !hasMembers(m.entry.Path, m.settings):
+		return m.explain(names[0], nil, errors.New("this file has no sheets"))
+	case len(names) > 0:
+	case formats.For(m.entry.Path, m.settings).Codec == codec.Zip:
+		err := m.use(ctx, "", func(in tables.Input, _ tables.Format) (err error) {
+			names, err = codec.Entries(in.File, in.Size())
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	default:
+		names = []string{""}
+	}
+	pieces := make([]*piece, len(names))
+	for i, name := range names {
+		pieces[i] = &piece{member: m, name: name}
+		if err := pieces[i].sample(ctx); err != nil {
+			return err
+		}
+	}
+	m.pieces = pieces
+	return nil
+}
+
+func (p *piece) sample(ctx context.Context) error {
+	m, files := p.member, p.member.source.catalog.files
+	if m.settled {
+		p.key = m.source.versionKey(m.entry) + "\x00" + p.name + "\x00" + m.settings.Fingerprint()
+	}
+	if p.file, _ = files.Get(p.key); p.file != nil {
+		return nil
+	}
+	m.hold(ctx)
+	err := m.use(ctx, p.name, func(in tables.Input, format tables.Format) (err error) {
+		if p.file, err = tables.Open(ctx, format, in); err == nil {
+			_, err = in.File.Check()
+		}
+		return err
+	})
+	if m.moved {
+		p.key = ""
+	}
+	if err == nil && p.key != "" {
+		p.file = files.Keep(p.key, p.file, int64(len(p.key))+p.file.Footprint())
+	}
+	return err
+}
+
+// path names the piece in messages.
+func (p *piece) path() string {
+	return withMember(p.member.source.fullPath(p.member.entry.Path), p.name)
+}

@@ -1,0 +1,90 @@
+package catalog
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"ccvfs/batch"
+	"ccvfs/settings"
+	"ccvfs/tables/infer"
+)
+
+// Columns that every table answers to.
+const (
+	FileColumn   = "__cc_src_file"
+	URLColumn    = "__cc_src_url"
+	LineColumn   = "__cc_src_line"   // bigint; always Hidden
+	RecordColumn = "__cc_src_record" // the row as its file spells it; always Hidden
+)
+
+// readPaths makes columns of the key=value folders, and adds those that every table has.
+func (t *Table) readPaths() {
+	var keys []string
+	values := make([]map[string]string, len(t.members))
+	for i, m := range t.members {
+		for folder := range strings.SplitSeq(path.Dir(m.entry.Path), "/") {
+			key, value, ok := strings.Cut(folder, "=")
+			if !ok || key == "" || t.declares(key) {
+				continue
+			}
+			if values[i] == nil {
+				values[i] = map[string]string{}
+			}
+			values[i][strings.ToLower(key)] = value
+			if !slices.ContainsFunc(keys, func(known string) bool { return strings.EqualFold(known, key) }) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	t.paths = &batch.Batch{Rows: len(t.members)}
+	add := func(name string, vector *batch.Vector, hidden bool) {
+		t.paths.Cols = append(t.paths.Cols, vector)
+		t.pathColumns = append(t.pathColumns, Column{Column: batch.Column{Name: name, Type: vector.Type}, Hidden: hidden, PerFile: true})
+	}
+	for _, key := range keys {
+		add(key, folderValues(values, strings.ToLower(key)), false)
+	}
+	varchar := batch.Type{Size: 512}
+	files, addresses := &batch.Vector{Type: varchar}, &batch.Vector{Type: varchar}
+	for _, m := range t.members {
+		full, address := m.source.Locate(m.entry.Path)
+		files.AppendString(strings.ToValidUTF8(full, "\ufffd"))
+		addresses.AppendString(address)
+	}
+	add(FileColumn, files, !t.Settings.WithMetaFields)
+	add(URLColumn, addresses, !t.Settings.WithMetaFields)
+	t.pathColumns = append(t.pathColumns,
+		Column{Column: batch.Column{Name: LineColumn, Type: batch.Type{Kind: batch.BigInt}}, Hidden: true},
+		Column{Column: batch.Column{Name: RecordColumn}, Hidden: true})
+}
+
+func (t *Table) declares(name string) bool {
+	return slices.ContainsFunc(t.Settings.Declared, func(column settings.Column) bool { return strings.EqualFold(column.Name, name) })
+}
+
+// folderValues types one key's values as a column of a file would be.
+func folderValues(values []map[string]string, key string) *batch.Vector {
+	cells := new(batch.Vector)
+	for _, ofFile := range values {
+		value, ok := ofFile[key]
+		if decoded, err := url.PathUnescape(value); err == nil {
+			value = decoded
+		}
+		if !ok || value == "__HIVE_DEFAULT_PARTITION__" {
+			cells.AppendNull()
+		} else {
+			cells.AppendString(strings.ToValidUTF8(value, "\ufffd"))
+		}
+	}
+	var evidence infer.Evidence
+	style := infer.NewStyle(settings.Default())
+	evidence.ObserveAll(style, cells)
+	verdict := evidence.Judge(style, evidence)
+	typed, misfits := infer.Rule{Type: verdict.Shape.Type(), Spelling: verdict.Spelling}.Convert(style, cells, new(batch.Vector), nil)
+	if len(misfits) > 0 {
+		return cells
+	}
+	return typed
+}

@@ -1,0 +1,237 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"ccvfs/backends"
+	"ccvfs/backends/glob"
+	"ccvfs/batch"
+	"ccvfs/settings"
+	"ccvfs/tables"
+)
+
+// Table is the files behind one name, each pinned to one version. Its columns
+// start as a guess, from a sample of its first file, and are refined by Verify.
+type Table struct {
+	Listing
+	Settings settings.Settings
+
+	members []*member
+	// paths has a row for each member and a vector for each PerFile column.
+	paths       *batch.Batch
+	pathColumns []Column
+
+	mu      sync.Mutex
+	columns []Column // those of the files come first, in the places that their Readers know
+	own     int      // how many those are
+}
+
+// Column is a column of a table.
+type Column struct {
+	batch.Column
+	// Hidden columns can be selected by name, but are left out of * and of listings.
+	Hidden bool
+	// PerFile columns come from a file's path, so a filter on them can skip files.
+	PerFile bool
+}
+
+// Table finds a table by any of its names, as its files are now. One statement
+// keeps the result through all its plans and scans.
+func (s *Schema) Table(ctx context.Context, name string) (*Table, error) {
+	t, err := s.pin(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	// A filter may yet skip a file that cannot be read, so any of the first few will do.
+	const tries = 8
+	firstErr := t.sample(ctx, t.members[:1])
+	err = firstErr
+	for i := 1; i < min(len(t.members), tries) && (err != nil || t.own == 0); i++ {
+		err = t.sample(ctx, t.members[i:i+1])
+	}
+	if err != nil && firstErr != nil {
+		return nil, firstErr
+	}
+	return t, nil
+}
+
+// pin finds a table's files without opening any.
+func (s *Schema) pin(ctx context.Context, name string) (*Table, error) {
+	ref, err := s.resolve(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := s.view.filesOf(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	t, overrides := &Table{Listing: ref.listing()}, s.view.overridesOf(ref)
+	mapping := ref.mapping
+	if mapping == nil {
+		mapping = ref.source.mappingOf(withMember(ref.path, ref.member))
+	}
+	if t.Settings, err = ref.source.settingsOf(ref.path, mapping, overrides); err != nil {
+		return nil, err
+	}
+	t.Size = 0
+	for _, entry := range entries {
+		under, err := ref.source.settingsOf(entry.Path, mapping, overrides)
+		if err != nil {
+			return nil, err
+		}
+		m := ref.source.member(entry, under)
+		if ref.member != "" && (mapping == nil || len(m.settings.SheetRanges) == 0) {
+			m.sheets = []string{ref.member}
+		} else if hasMembers(entry.Path, m.settings) {
+			m.sheets = m.settings.SheetRanges
+		}
+		t.members, t.Size = append(t.members, m), t.Size+entry.Size
+	}
+	t.readPaths()
+	return t, nil
+}
+
+func (v *View) filesOf(ctx context.Context, ref reference) ([]backends.Entry, error) {
+	if ref.file != nil {
+		return []backends.Entry{*ref.file}, nil
+	}
+	if ref.mapping != nil && len(ref.mapping.files) > 0 {
+		entries := make([]backends.Entry, len(ref.mapping.files))
+		return entries, each(len(entries), openAtOnce, func(i int) (err error) {
+			entries[i], err = ref.source.Stat(ctx, ref.mapping.files[i])
+			return err
+		})
+	}
+	entries, err := glob.Files(ctx, ref.source, ref.path, func(entry backends.Entry) bool { return !v.sees(ref.source, entry) })
+	if err == nil && len(entries) == 0 {
+		err = fmt.Errorf("%w: no file matches %s", ErrNoTable, ref.fullPath())
+	}
+	return entries, err
+}
+
+// each calls f for every index below count, many at once, and returns the error of the lowest that fails.
+func each(count, atOnce int, f func(i int) error) error {
+	var group errgroup.Group
+	var failed atomic.Bool
+	group.SetLimit(atOnce)
+	errs := make([]error, count)
+	for i := 0; i < count && !failed.Load(); i++ {
+		group.Go(func() error {
+			if errs[i] = f(i); errs[i] != nil {
+				failed.Store(true)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // errs has them
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return errs[i]
+	}
+	return nil
+}
+
+// atOnce is how many of the table's files are worked on together.
+func (t *Table) atOnce(ctx context.Context) int {
+	if t.members[0].source.Remote {
+		return openAtOnce
+	}
+	return batch.Workers(ctx)
+}
+
+// sample adds the members' columns to the table's.
+func (t *Table) sample(ctx context.Context, members []*member) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	members = slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return m.pieces != nil })
+	if len(members) == 0 {
+		return nil
+	}
+	const mostHeld = 128 << 20
+	var held atomic.Int64
+	err := each(len(members), t.atOnce(ctx), func(i int) error {
+		err := members[i].sample(ctx)
+		if members[i].holdable() && held.Add(members[i].entry.Size) > mostHeld {
+			members[i].release()
+		}
+		return err
+	})
+	t.unify()
+	return err
+}
+
+// unify works out the columns from what the sampled files know now.
+func (t *Table) unify() {
+	var files []*tables.File
+	pieces := piecesOf(t.members)
+	for _, p := range pieces {
+		files = append(files, p.file)
+	}
+	schema := tables.Unify(files)
+	for i, p := range pieces {
+		p.reader = schema.Readers[i]
+	}
+	var names tables.Names
+	for _, column := range t.pathColumns {
+		names.Add(column.Name)
+	}
+	t.columns, t.own = nil, len(schema.Columns)
+	for _, column := range schema.Columns {
+		t.columns = append(t.columns, Column{Column: batch.Column{Name: names.Add(column.Name), Type: column.Type}})
+	}
+	t.columns = append(t.columns, t.pathColumns...)
+}
+
+func piecesOf(members []*member) []*piece {
+	var pieces []*piece
+	for _, m := range members {
+		pieces = append(pieces, m.pieces...)
+	}
+	return pieces
+}
+
+// Columns lists the columns as far as they are known.
+func (t *Table) Columns() []Column {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.columns
+}
+
+// find is the place of a column, or -1.
+func (t *Table) find(name string) int {
+	return slices.IndexFunc(t.columns, func(column Column) bool { return strings.EqualFold(column.Name, name) })
+}
+
+// Rows estimates the number of rows.
+func (t *Table) Rows() int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var rows, size int64
+	for _, m := range t.members {
+		for _, p := range m.pieces {
+			rows += p.file.Outline().Rows
+		}
+		if m.pieces != nil {
+			size += m.entry.Size
+		}
+	}
+	if size == 0 {
+		return rows
+	}
+	return int64(float64(rows) * float64(t.Size) / float64(size))
+}
+
+// Files lists the files, pinned.
+func (t *Table) Files() []backends.Entry {
+	entries := make([]backends.Entry, len(t.members))
+	for i, m := range t.members {
+		entries[i] = m.entry
+	}
+	return entries
+}

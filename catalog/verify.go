@@ -1,0 +1,105 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+
+	"ccvfs/tables"
+)
+
+// Verify makes sure that scan's columns hold for all it would read, so that
+// it cannot fail with tables.ErrGuess, and reports whether Columns changed.
+// It costs one pass, once for each version of a file.
+func (t *Table) Verify(ctx context.Context, scan Scan) (changed bool, err error) {
+	before := t.Columns()
+	members, _, err := t.keep(scan)
+	if err == nil {
+		err = t.sample(ctx, members)
+	}
+	if err == nil {
+		err = t.verify(ctx, members, func() (places []int) {
+			for _, column := range scan.Columns {
+				if place := t.find(column.Name); place >= 0 && place < t.own {
+					places = append(places, place)
+				}
+			}
+			return places
+		})
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return !slices.Equal(before, t.columns) || !t.matches(scan), err
+}
+
+// verify goes on until the types settle, since widening for one file makes a new guess about the others.
+func (t *Table) verify(ctx context.Context, members []*member, places func() []int) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for {
+		columns := places()
+		pieces := slices.DeleteFunc(piecesOf(members), func(p *piece) bool { return p.reader.Verified(columns) })
+		if len(pieces) == 0 {
+			return nil
+		}
+		err := t.eachPiece(ctx, pieces, func(p *piece, in tables.Input) error { return p.reader.Verify(ctx, in, columns) })
+		if t.unify(); err != nil {
+			return err
+		}
+	}
+}
+
+// eachPiece reads whole pieces, a few at once, since each is read on all cores.
+func (t *Table) eachPiece(ctx context.Context, pieces []*piece, read func(*piece, tables.Input) error) error {
+	atOnce := 2
+	if !slices.ContainsFunc(pieces, func(p *piece) bool { return !p.member.holdable() }) {
+		atOnce = openAtOnce
+	}
+	return each(len(pieces), atOnce, func(i int) error {
+		p := pieces[i]
+		return p.note(p.member.use(ctx, p.name, func(in tables.Input, _ tables.Format) error { return read(p, in) }))
+	})
+}
+
+func (t *Table) ownPlaces() []int {
+	places := make([]int, t.own)
+	for i := range places {
+		places[i] = i
+	}
+	return places
+}
+
+// small reports whether reading the whole table takes no time that a person would notice.
+func (t *Table) small() bool {
+	const mostBytes, mostCells = 8 << 20, 2 << 20
+	return t.Size <= mostBytes && t.Rows()*int64(len(t.Columns())) <= mostCells
+}
+
+// Describe samples every file, for DESCRIBE, PREPARE and information_schema. A small table is verified too.
+func (t *Table) Describe(ctx context.Context) error {
+	if err := t.sample(ctx, t.members); err != nil || !t.small() {
+		return err
+	}
+	return t.Analyze(ctx)
+}
+
+// Discover finds every column's name, for a statement that names an unknown one. It reports whether Columns changed.
+func (t *Table) Discover(ctx context.Context) (changed bool, err error) {
+	before := t.Columns()
+	if err := t.sample(ctx, t.members); err != nil {
+		return false, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	pieces := slices.DeleteFunc(piecesOf(t.members), func(p *piece) bool { return p.file.Complete() })
+	err = t.eachPiece(ctx, pieces, func(p *piece, in tables.Input) error { return p.file.Discover(ctx, in) })
+	t.unify()
+	return !slices.Equal(before, t.columns), err
+}
+
+// Analyze verifies every column of every file.
+func (t *Table) Analyze(ctx context.Context) error {
+	if err := t.sample(ctx, t.members); err != nil {
+		return err
+	}
+	return t.verify(ctx, t.members, t.ownPlaces)
+}

@@ -1,0 +1,273 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"ccvfs/backends"
+	"ccvfs/settings"
+	"ccvfs/tables"
+)
+
+// View holds a connection's grants and SET overrides.
+type View struct {
+	catalog *Catalog
+	grants  map[*Source][]string // folders
+
+	mu        sync.Mutex
+	overrides map[string][]settings.Pair // by table
+}
+
+// View is the catalog as one connection sees it. grants are "source" or
+// "source/folder", or "*" for everything.
+func (c *Catalog) View(grants ...string) *View {
+	v := &View{catalog: c, grants: map[*Source][]string{}, overrides: map[string][]settings.Pair{}}
+	for _, grant := range grants {
+		name, dir, _ := strings.Cut(grant, "/")
+		for _, source := range c.sources {
+			if name == "*" || source == c.source(name) {
+				v.grants[source] = append(v.grants[source], path.Clean(dir))
+			}
+		}
+	}
+	return v
+}
+
+// reads reports whether a path lies in a granted folder.
+func (v *View) reads(source *Source, name string) bool {
+	return slices.ContainsFunc(v.grants[source], func(dir string) bool { _, ok := below(dir, name); return ok })
+}
+
+// sees reports whether an entry is on offer and granted, or is a folder on the way to a grant.
+func (v *View) sees(source *Source, entry backends.Entry) bool {
+	leads := func(dir string) bool { _, ok := below(entry.Path, dir); return ok }
+	return (v.reads(source, entry.Path) || entry.Dir && slices.ContainsFunc(v.grants[source], leads)) && source.offers(entry)
+}
+
+// Allows reports whether the view may read the file with this full path.
+func (v *View) Allows(fullPath string) bool {
+	return slices.ContainsFunc(v.catalog.sources, func(source *Source) bool {
+		name, ok := source.within(fullPath)
+		return ok && v.reads(source, name)
+	})
+}
+
+// schemaOf is a folder with the name that it has unless it clashes.
+func (v *View) schemaOf(source *Source, dir string) *Schema {
+	s := &Schema{Source: source, Dir: dir, view: v}
+	s.Name = s.named().listed(false)
+	return s
+}
+
+func (s *Schema) named() named {
+	full := path.Join(s.Source.Name, s.Dir)
+	return named{plainName(full), full}
+}
+
+// Schemas lists every folder. Sources that cannot be reached are warned about and listed alone.
+func (v *View) Schemas(ctx context.Context) ([]*Schema, error) {
+	var roots, folders []*Schema
+	var reserved []string
+	for _, source := range v.catalog.sources {
+		if reserved = append(reserved, source.Name); len(v.grants[source]) > 0 {
+			roots = append(roots, v.schemaOf(source, "."))
+		}
+	}
+	for level := roots; len(level) > 0; {
+		next := make([][]*Schema, len(level))
+		var group errgroup.Group
+		group.SetLimit(openAtOnce)
+		for i, parent := range level {
+			group.Go(func() (err error) {
+				if next[i], err = parent.children(ctx, recent); err != nil {
+					tables.Warn(ctx, fmt.Sprintf("cannot list %s: %v", parent.Name, err))
+				}
+				return ctx.Err()
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return nil, err
+		}
+		level = slices.Concat(next...)
+		folders = append(folders, level...)
+	}
+	things := make([]named, len(folders))
+	for i, folder := range folders {
+		things[i] = folder.named()
+	}
+	for i, name := range listedNames(things, append(reserved, Name, "information_schema")...) {
+		folders[i].Name = name
+	}
+	all := slices.Concat(roots, folders)
+	slices.SortFunc(all, func(a, b *Schema) int { return strings.Compare(a.Name, b.Name) })
+	return all, nil
+}
+
+func (s *Schema) children(ctx context.Context, age freshness) ([]*Schema, error) {
+	folder, err := s.Source.folder(ctx, s.Dir, age)
+	if err != nil {
+		return nil, err
+	}
+	var children []*Schema
+	for _, entry := range folder.folders {
+		if s.view.sees(s.Source, entry) {
+			children = append(children, &Schema{Source: s.Source, Dir: entry.Path, view: s.view})
+		}
+	}
+	return children, nil
+}
+
+// Schema finds a folder by any of its names, without walking the tree.
+func (v *View) Schema(ctx context.Context, name string) (*Schema, error) {
+	schema, err := v.findSchema(ctx, name)
+	if decoded, _ := url.PathUnescape(name); errors.Is(err, ErrNoSchema) && decoded != "" && decoded != name {
+		return v.findSchema(ctx, decoded) // some clients pass on a name from their URL as it is
+	}
+	return schema, err
+}
+
+func (v *View) findSchema(ctx context.Context, name string) (*Schema, error) {
+	first, rest, isPath := strings.Cut(name, "/")
+	if source := v.catalog.source(first); source != nil && first != "" {
+		return v.schemaAt(ctx, source, path.Clean(rest), name)
+	}
+	for _, source := range v.catalog.sources {
+		if dir, ok := source.within(name); ok && isPath {
+			return v.schemaAt(ctx, source, dir, name)
+		}
+	}
+	for _, age := range []freshness{recent, current} {
+		var found []*Schema
+		for _, source := range v.catalog.sources {
+			if len(v.grants[source]) > 0 && !isPath {
+				if err := v.schemaOf(source, ".").search(ctx, name, age, &found); err != nil {
+					return nil, err
+				}
+			}
+		}
+		if len(found) == 1 {
+			if thing := found[0].named(); strings.EqualFold(thing.plain, name) {
+				found[0].Name = thing.listed(false)
+			} else {
+				found[0].Name = thing.listed(true)
+			}
+			return found[0], nil
+		}
+		things := make([]named, len(found))
+		for i, schema := range found {
+			things[i] = schema.named()
+		}
+		if len(things) > 0 {
+			return nil, clashError(name, things)
+		}
+	}
+	return nil, fmt.Errorf("%w %s", ErrNoSchema, name)
+}
+
+func (v *View) schemaAt(ctx context.Context, source *Source, dir, name string) (*Schema, error) {
+	entry := backends.Entry{Path: dir, Dir: true}
+	if !fs.ValidPath(dir) || !v.sees(source, entry) {
+		return nil, fmt.Errorf("%w %s", ErrNoSchema, name)
+	}
+	if dir != "." {
+		entry, err := source.Stat(ctx, dir)
+		if isMissing(err) || err == nil && !entry.Dir {
+			return nil, fmt.Errorf("%w %s", ErrNoSchema, name)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return v.schemaOf(source, dir), nil
+}
+
+// search collects the folders below s that answer to a listed name.
+func (s *Schema) search(ctx context.Context, name string, age freshness, found *[]*Schema) error {
+	if !s.named().leadsTo(name) {
+		return nil
+	}
+	if s.Dir != "." && s.named().answersTo(name) {
+		if *found = append(*found, s); strings.EqualFold(s.named().plain, name) {
+			return nil
+		}
+	}
+	children, err := s.children(ctx, age)
+	for i := 0; i < len(children) && err == nil; i++ {
+		err = children[i].search(ctx, name, age, found)
+	}
+	return err
+}
+
+// Set is SET '<table>.<key>' = '<value>' for this view, with s as the current schema.
+func (s *Schema) Set(ctx context.Context, tableAndKey, value string) error {
+	dot := strings.LastIndexByte(tableAndKey, '.')
+	if dot < 0 {
+		return fmt.Errorf("%q does not name a table and a setting, as 'orders_csv.colSep' does", tableAndKey)
+	}
+	key, err := settings.Lookup(tableAndKey[dot+1:])
+	if err != nil {
+		return err
+	}
+	if key.Group == settings.Access || key.Name == "dbsJson" || key.Name == "fileSuffixArray" {
+		return fmt.Errorf("%s belongs to a source and cannot be SET", key.Name)
+	}
+	pair := settings.Pair{Key: key.Name, Value: value}
+	if _, err := settings.Default().With(pair); err != nil {
+		return err
+	}
+	name := strings.TrimPrefix(tableAndKey[:dot], Name+".")
+	ref, err := s.resolve(ctx, name)
+	if errors.Is(err, ErrNoTable) {
+		schemaName, table, _ := strings.Cut(name, ".")
+		if other, otherErr := s.view.Schema(ctx, schemaName); otherErr == nil && table != "" {
+			ref, err = other.resolveOrPlan(ctx, table)
+		} else {
+			ref, err = s.resolveOrPlan(ctx, name)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	s.view.mu.Lock()
+	defer s.view.mu.Unlock()
+	others := slices.DeleteFunc(slices.Clone(s.view.overrides[ref.identity()]), func(old settings.Pair) bool { return old.Key == pair.Key })
+	s.view.overrides[ref.identity()] = append(others, pair)
+	return nil
+}
+
+// resolveOrPlan also takes a file that a target has yet to be given.
+func (s *Schema) resolveOrPlan(ctx context.Context, name string) (reference, error) {
+	ref, err := s.resolve(ctx, name)
+	if errors.Is(err, ErrNoTable) && s.Source.target {
+		return reference{source: s.Source, path: path.Join(s.Dir, name)}, nil
+	}
+	return ref, err
+}
+
+// Settings are those of a table of a target, which need not exist yet, with this view's SETs on top.
+func (s *Schema) Settings(ctx context.Context, table string) (settings.Settings, error) {
+	ref, err := s.resolveOrPlan(ctx, table)
+	if err != nil {
+		return s.Source.Settings, err
+	}
+	planned := reference{source: s.Source, path: path.Join(s.Dir, table)}
+	overrides := s.view.overridesOf(ref)
+	if overrides == nil {
+		overrides = s.view.overridesOf(planned)
+	}
+	return s.Source.settingsOf(ref.path, ref.mapping, overrides)
+}
+
+func (v *View) overridesOf(ref reference) []settings.Pair {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.overrides[ref.identity()]
+}

@@ -1,0 +1,281 @@
+package tables
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"ccvfs/batch"
+	"ccvfs/settings"
+	"ccvfs/tables/infer"
+)
+
+// File is what is known of one version of one file, or sheet, under one set of
+// settings. It learns from each complete pass, and is safe for concurrent use.
+type File struct {
+	settings settings.Settings
+	style    *infer.Style
+
+	mu    sync.Mutex
+	known *knowledge
+}
+
+// knowledge is a snapshot, so that a statement's plan and scan agree.
+type knowledge struct {
+	layout  Layout
+	outline Outline
+	columns []column
+	// proven holds the guesses that a complete scan has borne out, and refuted those that a scan has not.
+	proven, refuted map[guess]bool
+}
+
+// guess is that a rule holds for a whole field, counted from 1. The zero guess is that the layout has every field.
+type guess struct {
+	field int
+	rule  infer.Rule
+}
+
+// column is one column that a file offers.
+type column struct {
+	name     string
+	field    int // noField for a constant, or for a declared key that the file lacks
+	declared *settings.Column
+	style    *infer.Style
+	evidence infer.Evidence
+	exact    bool // the evidence is of the whole file
+}
+
+const noField = -1
+
+// Open samples a file.
+func Open(ctx context.Context, format Format, in Input) (*File, error) {
+	var layout Layout
+	err := batch.Guard(func() (err error) {
+		layout, err = format.Open(ctx, in)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	outline := layout.Outline()
+	spelled, err := in.Settings.With(outline.Detected...)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{settings: in.Settings, style: infer.NewStyle(spelled)}
+	known := &knowledge{layout: layout, outline: outline}
+	if known.columns, err = f.columnsOf(outline); err != nil {
+		return nil, err
+	}
+	evidence := make([]infer.Evidence, len(known.columns))
+	for i := range known.columns {
+		if c := &known.columns[i]; known.untyped(c) && outline.Sample != nil {
+			c.evidence.ObserveAll(c.style, outline.Sample.Cols[c.field])
+			c.exact, evidence[i] = outline.Whole, c.evidence
+		}
+	}
+	f.style.Lean(evidence)
+	f.known = known
+	return f, nil
+}
+
+func (k *knowledge) untyped(c *column) bool {
+	return c.field != noField && k.outline.Fields[c.field].Untyped
+}
+
+// columnsOf lists the declared columns, or else the file's own.
+func (f *File) columnsOf(outline Outline) ([]column, error) {
+	if len(outline.Fields) > f.settings.MaxColumns {
+		return nil, fmt.Errorf("%d columns are more than maxColumns (%d)", len(outline.Fields), f.settings.MaxColumns)
+	}
+	var own []column
+	var names Names
+	for i, field := range outline.Fields {
+		if !field.Unlisted {
+			own = append(own, column{name: names.Add(field.Name), field: i, style: f.style})
+		}
+	}
+	if len(f.settings.Declared) == 0 {
+		return own, nil
+	}
+	columns := make([]column, len(f.settings.Declared))
+	for i := range columns {
+		declared := &f.settings.Declared[i]
+		c := column{name: declared.Name, field: declared.Field, declared: declared, style: f.style}
+		if declared.DateFormat != "" {
+			c.style = f.style.WithDateFormats(declared.DateFormat)
+		}
+		switch {
+		case declared.Constant.Given, len(outline.Fields) == 0:
+			c.field = noField
+		case outline.Keyed:
+			c.field = noField
+			if at := slices.IndexFunc(own, func(c column) bool { return strings.EqualFold(c.name, declared.Name) }); at >= 0 {
+				c.field = own[at].field
+			}
+		case c.field >= len(outline.Fields):
+			return nil, fmt.Errorf("column %s has idx %d, but the file has %d columns, counted from 0", c.name, c.field, len(outline.Fields))
+		}
+		columns[i] = c
+	}
+	return columns, nil
+}
+
+// Outline describes the file.
+func (f *File) Outline() Outline { return f.snapshot().outline }
+
+// Untyped reports whether the file holds cells whose types are inferred or declared.
+func (f *File) Untyped() bool {
+	return !slices.ContainsFunc(f.Outline().Fields, func(field Field) bool { return !field.Untyped })
+}
+
+// Spelled reports whether the file is text whose cells are all left to inference.
+func (f *File) Spelled() bool { return f.Untyped() && len(f.settings.Declared) == 0 }
+
+// Footprint is about the number of bytes that the File holds.
+func (f *File) Footprint() int64 {
+	const perFile, perField = 2048, 512
+	outline := f.Outline()
+	size := int64(perFile + perField*len(outline.Fields))
+	if outline.Sample != nil {
+		for _, cells := range outline.Sample.Cols {
+			size += int64(16 * cells.Len())
+		}
+	}
+	return size
+}
+
+func (f *File) snapshot() *knowledge {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.known
+}
+
+// learn replaces the knowledge with a changed copy.
+func (f *File) learn(change func(*knowledge)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	known := *f.known
+	known.columns, known.proven, known.refuted = slices.Clone(known.columns), map[guess]bool{}, map[guess]bool{}
+	maps.Copy(known.proven, f.known.proven)
+	maps.Copy(known.refuted, f.known.refuted)
+	change(&known)
+	f.known = &known
+}
+
+// Complete reports whether the file is known to have no more columns than it has shown.
+func (f *File) Complete() bool {
+	known := f.snapshot()
+	_, sampled := known.layout.(Discoverer)
+	return !sampled || known.proven[guess{}] && !known.refuted[guess{}]
+}
+
+// Discover reads the whole file for columns that its sample lacked.
+func (f *File) Discover(ctx context.Context, in Input) error {
+	discoverer, sampled := f.snapshot().layout.(Discoverer)
+	if !sampled {
+		return nil
+	}
+	layout, err := discoverer.Discover(ctx, in)
+	if err != nil {
+		return err
+	}
+	outline := layout.Outline()
+	columns, err := f.columnsOf(outline)
+	if err != nil {
+		return err
+	}
+	f.learn(func(known *knowledge) {
+		for i, c := range columns {
+			if at := slices.IndexFunc(known.columns, func(old column) bool { return old.field == c.field }); at >= 0 {
+				columns[i].evidence = known.columns[at].evidence
+			}
+		}
+		*known = knowledge{layout: layout, outline: outline, columns: columns}
+	})
+	return nil
+}
+
+// examine gathers the evidence of whole columns, given by name.
+func (f *File) examine(ctx context.Context, in Input, names []string) error {
+	known := f.snapshot()
+	var columns []column
+	var fields []int
+	for _, c := range known.columns {
+		if slices.Contains(names, c.name) && known.untyped(&c) && !c.exact {
+			columns = append(columns, c)
+			fields = addOnce(fields, c.field)
+		}
+	}
+	if len(columns) == 0 {
+		return nil
+	}
+	stream, err := known.layout.Scan(ctx, in, fields, nil)
+	if err != nil {
+		return err
+	}
+	var mu sync.Mutex
+	err = batch.Each(ctx, stream, func(b *batch.Batch) error {
+		for i := range columns {
+			c := &columns[i]
+			var evidence infer.Evidence
+			evidence.ObserveAll(c.style, b.Cols[slices.Index(fields, c.field)])
+			mu.Lock()
+			c.evidence.Merge(evidence)
+			mu.Unlock()
+		}
+		return nil
+	})
+	if errors.Is(err, ErrGuess) {
+		if err = f.Discover(ctx, in); err == nil && f.Complete() {
+			return f.examine(ctx, in, names)
+		}
+	}
+	if err == nil {
+		_, err = in.File.Check()
+	}
+	if err != nil {
+		return err
+	}
+	f.learn(func(known *knowledge) {
+		for _, c := range columns {
+			if at := slices.IndexFunc(known.columns, func(old column) bool { return old.name == c.name }); at >= 0 {
+				known.columns[at].evidence, known.columns[at].exact = c.evidence, true
+			}
+		}
+	})
+	return nil
+}
+
+func addOnce(fields []int, field int) []int {
+	if slices.Contains(fields, field) {
+		return fields
+	}
+	return append(fields, field)
+}
+
+// Names gives columns names that are not empty and differ in more than case. The zero value has given none.
+type Names struct{ taken map[string]int }
+
+// Add names the next column: c3 for an unnamed third one, id_2 for a second id.
+func (n *Names) Add(header string) string {
+	if n.taken == nil {
+		n.taken = map[string]int{}
+	}
+	base := strings.TrimSpace(header)
+	if base == "" {
+		base = "c" + strconv.Itoa(len(n.taken)+1)
+	}
+	name, key := base, strings.ToLower(base)
+	for n.taken[strings.ToLower(name)] > 0 {
+		n.taken[key]++
+		name = base + "_" + strconv.Itoa(n.taken[key])
+	}
+	n.taken[strings.ToLower(name)] = 1
+	return name
+}

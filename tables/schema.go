@@ -1,0 +1,185 @@
+package tables
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ccvfs/batch"
+	"ccvfs/tables/infer"
+)
+
+// Schema is the columns of one or more files, matched by name and widened to hold them all.
+type Schema struct {
+	Columns []batch.Column
+	// Readers has an element for each file.
+	Readers []*Reader
+}
+
+// Reader reads one file as a Schema's columns.
+type Reader struct {
+	file  *File
+	known *knowledge
+	picks []pick // for each column of the schema
+}
+
+// pick is how one file supplies one column.
+type pick struct {
+	*column // nil when the file has no such column
+	rule    infer.Rule
+	// doubt names the setting that would settle cells that can be read two ways.
+	doubt string
+}
+
+// Unify matches the files' columns by name, ignoring case, as far as they are known now.
+func Unify(files []*File) Schema {
+	schema := Schema{Readers: make([]*Reader, len(files))}
+	places := map[string]int{}
+	for i, file := range files {
+		reader := &Reader{file: file, known: file.snapshot()}
+		for j := range reader.known.columns {
+			c := &reader.known.columns[j]
+			place, ok := places[strings.ToLower(c.name)]
+			if !ok {
+				place = len(schema.Columns)
+				places[strings.ToLower(c.name)] = place
+				schema.Columns = append(schema.Columns, batch.Column{Name: c.name})
+			}
+			reader.grow(place + 1)
+			reader.picks[place].column = c
+		}
+		schema.Readers[i] = reader
+	}
+	for _, reader := range schema.Readers {
+		reader.grow(len(schema.Columns))
+	}
+	for place := range schema.Columns {
+		schema.settle(place)
+	}
+	return schema
+}
+
+func (r *Reader) grow(columns int) {
+	r.picks = append(r.picks, make([]pick, max(columns-len(r.picks), 0))...)
+}
+
+// settle finds the type of one column, and each file's rule for it.
+func (s *Schema) settle(place int) {
+	var peers infer.Evidence
+	for _, reader := range s.Readers {
+		if c := reader.picks[place].column; c != nil {
+			peers.Merge(c.evidence)
+		}
+	}
+	var shape infer.Shape
+	var fixed []batch.Type // the types that were declared or stored
+	inferred := false
+	for _, reader := range s.Readers {
+		p := &reader.picks[place]
+		if p.column == nil {
+			continue
+		}
+		verdict := p.evidence.Judge(p.style, peers)
+		p.rule, p.doubt = infer.Rule{Spelling: verdict.Spelling, Declared: p.declared != nil}, verdict.Doubt
+		switch {
+		case p.declared != nil:
+			if fixed = append(fixed, p.declared.Type); p.declared.Type.Kind.HasSpans() {
+				p.doubt = ""
+			}
+		case !reader.known.untyped(p.column):
+			fixed = append(fixed, reader.known.outline.Fields[p.field].Type)
+		default:
+			shape, inferred = shape.Merge(verdict.Shape), inferred || !verdict.Shape.Empty()
+		}
+	}
+	for _, t := range fixed {
+		shape = shape.Merge(infer.ShapeOf(t))
+	}
+	t := shape.Type()
+	if fixed = slices.Compact(fixed); len(fixed) == 1 && !inferred {
+		t = fixed[0]
+	}
+	s.Columns[place].Type = t
+	for _, reader := range s.Readers {
+		p := &reader.picks[place]
+		p.rule.Type, p.rule.Vacant = t, shape.Empty()
+	}
+}
+
+// Warnings lists what the user should know about the file and the given columns of it.
+func (r *Reader) Warnings(columns []int) []string {
+	warnings := slices.Clone(r.known.outline.Warnings)
+	for _, place := range columns {
+		if place >= 0 && r.picks[place].doubt != "" && r.picks[place].declared == nil {
+			p := r.picks[place]
+			warnings = append(warnings, fmt.Sprintf("column %s stays text because its values can be read in more than one way; set %s to choose", p.name, p.doubt))
+		}
+	}
+	return warnings
+}
+
+// Field is the position in the file of the field behind a column, or -1.
+func (r *Reader) Field(place int) int {
+	if p := r.picks[place]; p.column != nil {
+		return p.field
+	}
+	return noField
+}
+
+// Rule is how the cells of a column are converted.
+func (r *Reader) Rule(place int) infer.Rule { return r.picks[place].rule }
+
+// Signature is equal for columns that have the same values, in one File.
+func (r *Reader) Signature(place int) string {
+	p := r.picks[place]
+	if p.column == nil {
+		return fmt.Sprint(p.rule)
+	}
+	return fmt.Sprint(p.name, p.field, p.rule)
+}
+
+// guesses lists what a scan of the columns takes from the sample and no scan has proven.
+func (r *Reader) guesses(columns []int) []guess {
+	known := r.file.snapshot()
+	var guesses []guess
+	_, sampled := r.known.layout.(Discoverer)
+	add := func(g guess) {
+		if !known.proven[g] {
+			guesses = append(guesses, g)
+		}
+	}
+	if sampled {
+		add(guess{})
+	}
+	for _, place := range columns {
+		if place < 0 || r.Field(place) == noField {
+			continue
+		}
+		if p := r.picks[place]; r.guessed(p) || sampled && !r.known.untyped(p.column) {
+			add(p.guess())
+		}
+	}
+	return guesses
+}
+
+func (p pick) guess() guess { return guess{p.field + 1, p.rule} }
+
+// guessed reports whether a later cell could change how the column is read.
+func (r *Reader) guessed(p pick) bool {
+	if p.column == nil || !r.known.untyped(p.column) || p.exact {
+		return false
+	}
+	// Only formats that mark their cells have nested ones, which turn text into JSON.
+	settledText := p.rule.Type.Kind.HasSpans() && p.evidence.PlainText() && !r.known.outline.Keyed
+	return p.doubt != "" || p.declared == nil && !settledText
+}
+
+// outdated reports whether the file's columns have been discovered since the Schema was made.
+func (r *Reader) outdated() bool {
+	_, was := r.known.layout.(Discoverer)
+	_, is := r.file.snapshot().layout.(Discoverer)
+	return was && !is
+}
+
+// Verified reports whether a scan of the columns is sure not to fail with ErrGuess.
+func (r *Reader) Verified(columns []int) bool { return len(r.guesses(columns)) == 0 }
