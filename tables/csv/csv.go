@@ -1,17 +1,123 @@
-// Package csv is not built yet.
+// Package csv reads and writes CSV, TSV and their dialects. Of this module it
+// imports tables, tables/delimited and tables/grid.
 package csv
 
 import (
+	"bytes"
 	"context"
-	"errors"
+	"path"
+	"slices"
+	"strings"
 
 	"ccvfs/tables"
+	"ccvfs/tables/delimited"
+	"ccvfs/tables/grid"
 )
 
-// Format is not built yet.
+// Format is the csv format.
 type Format struct{}
 
-// Open is not built yet.
-func (Format) Open(context.Context, tables.Input) (tables.Layout, error) {
-	return nil, errors.ErrUnsupported
+// Open detects what the settings leave open.
+func (Format) Open(_ context.Context, in tables.Input) (tables.Layout, error) {
+	d := delimited.Dialect{Sep: in.Settings.ColSep, Quote: in.Settings.Quote.Or('"'), Escape: in.Settings.Escape}
+	return delimited.Open(in, func(head *delimited.Head) delimited.Dialect {
+		if sep, ok := announcedSeparator(head.FirstLine()); ok {
+			head.SkipFirstLine()
+			if d.Sep == "" {
+				d.Sep = sep
+			}
+		}
+		if d.Sep != "" {
+			return withSpacing(head, d)
+		}
+		return detect(head, d, usualSeparator(in.Name))
+	})
+}
+
+func usualSeparator(name string) string {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".tsv", ".tab":
+		return "\t"
+	case ".psv":
+		return "|"
+	}
+	return ","
+}
+
+// announcedSeparator reads the line `sep=;` that Excel understands, which a spreadsheet may have quoted or padded.
+func announcedSeparator(line []byte) (string, bool) {
+	line = bytes.Trim(line, `"`)
+	const prefix = "sep="
+	if len(line) <= len(prefix) || !bytes.EqualFold(line[:len(prefix)], []byte(prefix)) {
+		return "", false
+	}
+	sep := string(line[len(prefix)])
+	return sep, len(bytes.Trim(line[len(prefix):], sep+`" `)) == 0
+}
+
+// separators are those that are detected. The last is Hive's.
+const separators = ",\t;|\x01"
+
+// trialRows is how many records each separator is tried on.
+const trialRows = 128
+
+// detect picks the separator that makes the most regular table of several columns.
+func detect(head *delimited.Head, d delimited.Dialect, usual string) delimited.Dialect {
+	var best *delimited.Table
+	d.Sep = usual
+	chosen := d
+	for _, sep := range strings.Split(usual+strings.Replace(separators, usual, "", 1), "") {
+		if d.Sep = sep; !head.Contains(sep) {
+			continue
+		}
+		candidate := withSpacing(head, d)
+		t := head.Table(candidate, trialRows)
+		switch {
+		case !slices.ContainsFunc(t.Rows[t.Top.Skip:], func(row grid.Row) bool { return len(row) > 1 }):
+		case t.Width <= 1 && t.Fit() < len(t.Rows[t.Top.Skip:]):
+			if sep == "," && best == nil && areDecimals(t.Body()) {
+				chosen.Sep = ";"
+			}
+		case best == nil || t.Fit() > best.Fit() || t.Fit() == best.Fit() && tidiness(t) > tidiness(best):
+			best, chosen = t, candidate
+		}
+	}
+	return chosen
+}
+
+// withSpacing finds out whether a space follows every separator.
+func withSpacing(head *delimited.Head, d delimited.Dialect) delimited.Dialect {
+	if d.Spaced = d.Sep != " " && head.Contains(d.Sep+" "); d.Spaced {
+		d.Spaced = head.Table(d, trialRows).AllSpaced()
+	}
+	return d
+}
+
+// tidiness is the share of cells that hold none of the other separators, commas in numbers and prose aside.
+func tidiness(t *delimited.Table) float64 {
+	var tidy, all float64
+	for _, row := range t.Rows[t.Top.Skip:] {
+		for _, cell := range row {
+			text := bytes.ReplaceAll(cell.Text, []byte(", "), nil)
+			if all++; !bytes.ContainsAny(text, separators+`"`) || isNumeric(text) {
+				tidy++
+			}
+		}
+	}
+	return tidy / all
+}
+
+func isNumeric(text []byte) bool { return len(bytes.Trim(text, "0123456789+-., ")) == 0 }
+
+// areDecimals reports whether rows that were split at commas are one column of numbers, most of them with a comma.
+func areDecimals(rows []grid.Row) bool {
+	split := 0
+	for _, row := range rows {
+		if len(row) > 1 {
+			if split++; slices.ContainsFunc(row, func(cell grid.Cell) bool { return len(cell.Text) == 0 || !isNumeric(cell.Text) }) {
+				return false
+			}
+		}
+	}
+	return 2*split >= len(rows)
 }

@@ -1,0 +1,127 @@
+package blocks
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"ccvfs/tables"
+	"ccvfs/tables/codec"
+)
+
+// firstRead is how much Open reads at once. A smaller file takes no second read.
+const firstRead = 64 << 10
+
+// Text is a file as UTF-8: decompressed, decoded and without its byte order
+// mark. What could not be decoded comes out as invalid UTF-8.
+type Text struct {
+	*bufio.Reader
+	io.Closer
+	// stored says that the text is the file's own bytes, after a mark of markSize.
+	stored   bool
+	markSize int
+}
+
+// Open reads a file from its start.
+func Open(in tables.Input) (*Text, error) {
+	plain, err := in.Plain()
+	if err != nil {
+		return nil, err
+	}
+	t := &Text{Reader: bufio.NewReaderSize(plain, firstRead), Closer: plain, stored: in.Codec == codec.None}
+	if _, err := t.Peek(len(byteOrderMark)); err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a cut file
+		return nil, errors.Join(err, t.Close())
+	}
+	from := in.Settings.Encoding
+	switch {
+	case t.startsWith(byteOrderMark):
+		from = nil
+	case t.startsWith("\xff\xfe"):
+		from = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case t.startsWith("\xfe\xff"):
+		from = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	if from != nil {
+		t.Reader, t.stored = bufio.NewReader(transform.NewReader(t.Reader, newStrictDecoder(from))), false
+	}
+	if t.startsWith(byteOrderMark) {
+		t.markSize, _ = t.Discard(len(byteOrderMark))
+	}
+	return t, nil
+}
+
+const byteOrderMark = "\ufeff"
+
+func (t *Text) startsWith(prefix string) bool {
+	start, _ := t.Peek(len(prefix))
+	return string(start) == prefix
+}
+
+// Fill reads until p is full or the text has ended. Unlike io.ReadFull, it
+// tells the end of the text from the end of a compressed file that was cut.
+func (t *Text) Fill(p []byte) (n int, ended bool, err error) {
+	for n < len(p) && err == nil {
+		var got int
+		got, err = t.Read(p[n:])
+		n += got
+	}
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a cut file
+		return n, true, nil
+	}
+	return n, false, err
+}
+
+// strictDecoder spoils each U+FFFD that a decoder made up for invalid bytes, so
+// that the one check for UTF-8 finds it and can name its line.
+type strictDecoder struct {
+	transform.Transformer
+	genuine []byte // U+FFFD in the file's encoding, if that has it
+}
+
+func newStrictDecoder(from encoding.Encoding) strictDecoder {
+	// The difference leaves out a byte order mark.
+	once, _ := from.NewEncoder().Bytes([]byte("\ufffd"))
+	twice, _ := from.NewEncoder().Bytes([]byte("\ufffd\ufffd"))
+	return strictDecoder{from.NewDecoder(), twice[len(once):]}
+}
+
+func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	written, read, err = d.Transformer.Transform(dst, src, atEOF)
+	text, replacement := dst[:written], []byte("\ufffd")
+	if found := bytes.Count(text, replacement); found > 0 && (len(d.genuine) == 0 || found > bytes.Count(src[:read], d.genuine)) {
+		text[bytes.Index(text, replacement)] = 0xff
+	}
+	return written, read, err
+}
+
+// Invalid is the place of the first byte that is not UTF-8, or -1.
+func Invalid(text []byte) int {
+	for at := validPrefix(text); at < len(text); {
+		letter, size := utf8.DecodeRune(text[at:])
+		if letter == utf8.RuneError && size == 1 {
+			return at
+		}
+		at += size
+	}
+	return -1
+}
+
+// EncodingError reports invalid bytes on a line.
+func EncodingError(line int64) error {
+	return fmt.Errorf("line %d: the bytes are not text in the encoding being read; set encoding to the file's own, such as gbk, big5, shift_jis or windows-1252", line)
+}
+
+// Check fails unless the block is UTF-8.
+func (b Block) Check() error {
+	if at := Invalid(b.Data); at >= 0 {
+		return EncodingError(b.Line + int64(bytes.Count(b.Data[:at], newline)))
+	}
+	return nil
+}

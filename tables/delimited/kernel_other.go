@@ -1,0 +1,3 @@
+package delimited
+
+func bestKernel() func(*marker, []byte, []uint32) { return markPortably }

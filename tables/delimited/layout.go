@@ -1,0 +1,180 @@
+package delimited
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"ccvfs/batch"
+	"ccvfs/settings"
+	"ccvfs/tables"
+	"ccvfs/tables/blocks"
+	"ccvfs/tables/codec"
+	"ccvfs/tables/grid"
+)
+
+// layout is a dialect and the shape of one file's records.
+type layout struct {
+	*splitter
+	settings settings.Settings
+	outline  tables.Outline
+	start    blocks.Position // of the first record
+	width    int
+	trailing bool // a separator may follow the last field
+	// nulls has the unquoted words for NULL.
+	nulls []string
+	// special has the first bytes of fields that may not be their own value.
+	special [256]bool
+	// checkTotal says that the scan is the first to see the last row.
+	checkTotal bool
+}
+
+func (h *Head) layout(t *Table) (tables.Layout, error) {
+	s := h.settings
+	names := make(grid.Row, t.Width)
+	if t.Top.Header {
+		if header := t.records[t.Top.Skip]; header.flaw != sound {
+			return nil, fmt.Errorf("line %d: %s", h.lineAt(int(header.start)), header.flaw.reason())
+		}
+		copy(names, t.Rows[t.Top.Skip])
+	}
+	tableStart, bodyStart := t.startOf(t.Top.Skip), t.startOf(t.bodyStart())
+	if t.Width > s.MaxColumns {
+		return nil, fmt.Errorf("line %d: more than %d columns; check colSep and lineSep, or raise maxColumns", h.lineAt(tableStart), s.MaxColumns)
+	}
+	if at := blocks.Invalid(h.text[:bodyStart]); at >= 0 {
+		return nil, blocks.EncodingError(h.lineAt(at))
+	}
+
+	l := &layout{splitter: t.splitter, settings: s, width: t.Width, trailing: t.trailing}
+	l.markSpecials()
+	l.outline = tables.Outline{Unit: "line", Detected: h.detected(t, h.lineAt(tableStart)-1)}
+	for _, name := range names {
+		field := tables.Field{Column: batch.Column{Name: string(bytes.TrimSpace(name.Text))}, Untyped: true}
+		if l.Verbatim && len(s.Declared) == 0 {
+			field = tables.Field{Column: batch.Column{Name: "line"}}
+		}
+		l.outline.Fields = append(l.outline.Fields, field)
+	}
+	if t.Top.Doubtful {
+		l.outline.Warnings = append(l.outline.Warnings, grid.DoubtWarning)
+	}
+	if l.checkTotal = l.width > 1 && s.SkipFooter == 0; l.checkTotal && h.ended {
+		l.checkTotal = false
+		if body := slices.DeleteFunc(slices.Clone(t.Body()), func(row grid.Row) bool { return row.Filled() == 0 }); len(body) > 1 && grid.IsTotal(body[len(body)-1]) {
+			l.outline.Warnings = append(l.outline.Warnings, grid.TotalWarning)
+		}
+	}
+	h.advance(bodyStart)
+	l.start = h.start
+	if err := l.sample(h); err != nil {
+		return nil, err
+	}
+	if l.trailing && !h.ended && len(s.Declared) == 0 && (!t.Top.Header || len(t.Rows[t.Top.Skip]) > l.width) {
+		return guessedWidth{l}, nil
+	}
+	return l, nil
+}
+
+// startOf is the place of a record in the head, or of what follows the last.
+func (t *Table) startOf(record int) int {
+	if record < len(t.records) {
+		return int(t.records[record].start)
+	}
+	return t.next
+}
+
+func (l *layout) markSpecials() {
+	if l.Verbatim {
+		return
+	}
+	if l.nulls = l.settings.NullFormat; len(l.nulls) == 0 {
+		l.nulls = []string{`\N`}
+	}
+	l.special = l.stops // where an empty field starts, a stop stands
+	l.special[l.Quote], l.special[' '] = true, l.Spaced || l.stops[' ']
+	for _, word := range l.nulls {
+		if word != "" {
+			l.special[word[0]] = true
+		}
+	}
+}
+
+func (h *Head) detected(t *Table, linesAbove int64) (pairs []settings.Pair) {
+	s := h.settings
+	add := func(found bool, key, value string) {
+		if found {
+			pairs = append(pairs, settings.Pair{Key: key, Value: value})
+		}
+	}
+	add(s.ColSep == "" && t.Sep != "", "colSep", settings.Literal(t.Sep))
+	for _, end := range returns {
+		add(len(s.LineSeps) == 0 && slices.Equal(h.ends, returns), "lineSep", settings.Literal(end))
+	}
+	add(!s.Header.Given && !t.Verbatim, "header", strconv.FormatBool(t.Top.Header))
+	add(!s.SkipRows.Given && linesAbove > 0, "skipRows", strconv.FormatInt(linesAbove, 10))
+	return pairs
+}
+
+// sample reads the head as a scan would.
+func (l *layout) sample(h *Head) error {
+	all := make([]int, l.width)
+	for i := range all {
+		all[i] = i
+	}
+	p := newParser(&scan{layout: l, fields: all})
+	size, _ := p.Parse(h.text, h.final)
+	// A Whole sample can stand in for a scan only if that would have nothing to report.
+	l.outline.Whole = h.ended && len(p.bad) == 0 && p.skipped == 0
+	err := p.deliver(blocks.Block{Data: h.text[:size], Line: l.start.Lines + 1}, func(b *batch.Batch) error {
+		if l.outline.Rows += int64(b.Rows); l.outline.Sample == nil {
+			l.outline.Sample = b.Clone()
+		} else {
+			l.outline.Whole = false
+		}
+		return nil
+	})
+	if stored := h.in.Size(); !h.ended && size > 0 {
+		if h.in.Codec != codec.None {
+			stored *= 4 // a usual ratio for text
+		}
+		l.outline.Rows = max(l.outline.Rows, int64(float64(l.outline.Rows)*float64(stored)/float64(size)))
+	}
+	return err
+}
+
+func (l *layout) Outline() tables.Outline { return l.outline }
+
+func (l *layout) Scan(_ context.Context, in tables.Input, fields []int, _ []batch.Bound) (batch.Stream, error) {
+	return (&scan{layout: l, fields: fields}).stream(in)
+}
+
+// guessedWidth is a layout that takes an unnamed last field, empty throughout
+// the sample, for a trailing separator.
+type guessedWidth struct{ *layout }
+
+func (g guessedWidth) Scan(_ context.Context, in tables.Input, fields []int, _ []batch.Bound) (batch.Stream, error) {
+	return (&scan{layout: g.layout, fields: fields, guessed: true}).stream(in)
+}
+
+func (g guessedWidth) Discover(ctx context.Context, in tables.Input) (tables.Layout, error) {
+	rows, err := g.Scan(ctx, in, nil, nil)
+	if err == nil {
+		err = batch.Each(tables.WithWarnings(ctx, func(string) {}), rows, func(*batch.Batch) error { return nil })
+	}
+	if !errors.Is(err, tables.ErrGuess) {
+		return g.layout, err
+	}
+	wider := *g.layout
+	wider.width, wider.trailing = g.width+1, false
+	empty := new(batch.Vector)
+	for range g.outline.Sample.Rows {
+		empty.AppendNull()
+	}
+	wider.outline.Fields = append(slices.Clone(g.outline.Fields), tables.Field{Untyped: true})
+	wider.outline.Sample = &batch.Batch{Rows: empty.Len(), Cols: append(slices.Clone(g.outline.Sample.Cols), empty)}
+	return &wider, nil
+}

@@ -1,0 +1,188 @@
+package grid
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"ccvfs/batch"
+	"ccvfs/tables/infer"
+)
+
+// maxTitleRows is how far down a header is looked for.
+const maxTitleRows = 50
+
+type grid struct {
+	rows  []Row
+	style *infer.Style
+	width int
+}
+
+// verdict is what the rows below a row say about it.
+type verdict int
+
+const (
+	data     verdict = iota // it fits the types of the columns, and not all are text
+	allText                 // there are no types to tell by
+	unlike                  // it does not fit, though it holds values too
+	headings                // it holds only names, and does not fit
+)
+
+func (g *grid) judge(at int) verdict {
+	row, below := g.rows[at], g.rows[at+1:]
+	if isRunOfPeriods(row, below) {
+		return headings
+	}
+	var fits, misfit, holdsValue bool
+	for i, cell := range row {
+		var own infer.Evidence
+		g.observe(&own, cell)
+		holdsValue = holdsValue || typed(&own)
+		if misfit {
+			continue
+		}
+		column := g.evidence(below, i, len(row))
+		wasTyped := typed(&column)
+		g.observe(&column, cell)
+		switch {
+		case typed(&column):
+			// A table's corner is often left empty above its row labels.
+			fits = fits || i > 0 || !own.Empty()
+		case wasTyped && cell.Mark == batch.Spelled && len(bytes.Trim(cell.trimmed(), digits)) == 0:
+			fits = true // a code with leading zeros, above others without
+		case wasTyped:
+			misfit = true
+		}
+	}
+	switch {
+	case misfit && holdsValue:
+		return unlike
+	case misfit:
+		return headings
+	case fits:
+		return data
+	}
+	return allText
+}
+
+func typed(e *infer.Evidence) bool { return !e.Empty() && e.Kind() != batch.Text }
+
+func (g *grid) observe(e *infer.Evidence, cell Cell) {
+	if text := cell.trimmed(); len(text) > 0 {
+		e.Observe(g.style, text, cell.Mark)
+	}
+}
+
+// evidence observes one column, leaving out totals and rows too short to belong to the table.
+func (g *grid) evidence(rows []Row, column, width int) (e infer.Evidence) {
+	for i, row := range rows {
+		if column < len(row) && len(row) >= min(width, g.width) && (i < len(rows)-1 || !IsTotal(row)) {
+			if g.observe(&e, row[column]); !e.Empty() && !typed(&e) {
+				break
+			}
+		}
+	}
+	return e
+}
+
+// isRunOfPeriods reports whether a row is labels and then years, months or days
+// in order, such as 2023, 2024, above numbers that are something else.
+func isRunOfPeriods(row Row, below []Row) bool {
+	var run []int
+	differs := false
+	for i, cell := range row {
+		if n, ok := period(cell); ok {
+			run = append(run, n)
+			differs = differs || slices.ContainsFunc(below, func(r Row) bool { return i < len(r) && isOtherThanPeriod(r[i]) })
+		} else if text := cell.trimmed(); len(text) > 0 && len(bytes.Trim(text, digits+"+-.,:/ ")) == 0 {
+			return false
+		}
+	}
+	if len(run) < 2 || !differs && len(below) > 0 {
+		return false
+	}
+	if run[0] > run[1] {
+		slices.Reverse(run)
+	}
+	for i, n := range run[1:] {
+		if step := n - run[i]; step <= 0 || n < 10_000 && step > 10 {
+			return false
+		}
+	}
+	return true
+}
+
+func isOtherThanPeriod(cell Cell) bool {
+	_, ok := period(cell)
+	return !ok && len(cell.trimmed()) > 0
+}
+
+// period reads yyyy, yyyyMM or yyyyMMdd.
+func period(cell Cell) (int, bool) {
+	text := cell.trimmed()
+	if len(text) != 4 && len(text) != 6 && len(text) != 8 || len(bytes.Trim(text, digits)) > 0 {
+		return 0, false
+	}
+	n, _ := strconv.Atoi(string(text))
+	full, _ := strconv.Atoi((string(text) + "0101")[:8])
+	year, month, day := full/10000, full/100%100, full%100
+	return n, year >= 1900 && year <= 2100 && month >= 1 && month <= 12 && day >= 1 && day <= 31
+}
+
+// underTitles finds a header with titles or notes above it. Rows are skipped
+// only for the sake of a header, and only if they do not look like the table's own.
+func (g *grid) underTitles(first int) (Top, bool) {
+	used := g.usedColumns()
+	for at := first; at < min(len(g.rows)-1, first+maxTitleRows); at++ {
+		row := g.rows[at]
+		filled := row.Filled()
+		if 2*filled < used || filled < min(used, 2) || len(row) < g.width-1 && len(row) < len(g.rows[at+1]) {
+			continue
+		}
+		if at == first {
+			if len(row) >= g.width && len(row) <= g.width+1 && g.judge(at) == headings {
+				break
+			}
+			continue
+		}
+		above := slices.DeleteFunc(slices.Clone(g.rows[first:at]), func(r Row) bool { return r.Filled() == 0 })
+		all := func(holds func(Row) bool) bool {
+			return !slices.ContainsFunc(above, func(r Row) bool { return !holds(r) })
+		}
+		apart := g.rows[at-1].Filled() == 0
+		single := filled > 1 && all(func(r Row) bool { return r.Filled() == 1 })
+		sparse := all(func(r Row) bool { return len(r) != len(row) || 2*r.Filled() <= filled })
+		smaller := len(above) == 1 || all(func(r Row) bool { return len(r) != len(row) || r.Filled() < filled })
+		if !sparse && (!apart || !smaller) {
+			continue
+		}
+		switch verdict := g.judge(at); {
+		case verdict == headings && len(row) >= len(g.next(at))-1:
+			return Top{Skip: at, Header: true, Doubtful: !single}, true
+		case verdict == allText && single && filled >= used-1 && (apart || filled > 2):
+			return Top{Skip: at, Header: true, Doubtful: !apart}, true
+		}
+	}
+	return Top{}, false
+}
+
+// next is the first row below the given one that is not empty.
+func (g *grid) next(at int) Row {
+	for _, row := range g.rows[at+1:] {
+		if row.Filled() > 0 {
+			return row
+		}
+	}
+	return nil
+}
+
+// usedColumns is the most cells that are filled in a row of the table's width, or in the last row.
+func (g *grid) usedColumns() int {
+	used := 1
+	for _, row := range g.rows {
+		if len(row) == g.width || len(row) == len(g.rows[len(g.rows)-1]) {
+			used = max(used, row.Filled())
+		}
+	}
+	return used
+}
