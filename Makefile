@@ -1,0 +1,32 @@
+export CGO_ENABLED := 0
+GO_FLAGS := -trimpath -tags gms_pure_go
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+LINK := -ldflags '-s -w -X main.version=$(VERSION)'
+LINT := $(shell command -v golangci-lint || echo go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
+
+.PHONY: build install test lint demo bench
+
+build:
+	go build $(GO_FLAGS) $(LINK) -o bin/ccvfs ./cmd/ccvfs
+
+install:
+	go install $(GO_FLAGS) $(LINK) ./cmd/ccvfs
+
+# Shows each skipped test with its reason, and keeps the whole output in bin/test.log.
+test:
+	@mkdir -p bin
+	@go test $(GO_FLAGS) -vet=off -count=1 -v ./... >bin/test.log 2>&1; status=$$?; \
+	awk -f .ci/summary.awk bin/test.log; exit $$status
+
+lint:
+	go vet $(GO_FLAGS) ./...
+	test -z "$$(gofmt -l .)"
+	GOFLAGS=-trimpath $(LINT) run
+
+demo: build
+	go run $(GO_FLAGS) ./demo
+
+# make bench SUITES="csv load" BENCH="-scale 0.1"; .ci/install fetches the peers.
+bench: build
+	go build $(GO_FLAGS) -o bin/bench ./bench
+	bench/run $(BENCH) -- $(SUITES)
