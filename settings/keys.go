@@ -65,7 +65,7 @@ var keys = append([]*Key{
 	{"withMetaFields", Mapping, one(func(s *Settings) *bool { return &s.WithMetaFields }, parseBool)},
 
 	{"format", Reading, one(func(s *Settings) *string { return &s.Format }, oneOf("csv", "text", "json", "excel", "parquet", "orc", "binary"))},
-	{"colSep", Reading, setColSep},
+	{"colSep", Reading, one(func(s *Settings) *string { return &s.ColSep }, parseColSep)},
 	{"lineSep", Reading, list(func(s *Settings) *[]string { return &s.LineSeps }, 3, parseLineSep)},
 	{"quote", Reading, optional(func(s *Settings) *Option[byte] { return &s.Quote }, character(`"'`))},
 	{"escape", Reading, one(func(s *Settings) *byte { return &s.Escape }, character(`\"'/^~`))},

@@ -145,6 +145,9 @@ func (s Settings) With(layer ...Pair) (Settings, error) {
 		if err != nil {
 			return s, err
 		}
+		if key.Name == "colSep" && pair.Value == "" {
+			continue // CloudCanal falls back on the source's
+		}
 		if values[key] == nil {
 			order = append(order, key)
 		}

@@ -90,8 +90,11 @@ func setBlockSize(s *Settings, values []string) error {
 func unescape(text string) string {
 	var plain strings.Builder
 	for text != "" {
-		letter, _, rest, err := strconv.UnquoteChar(text, 0)
+		letter, multibyte, rest, err := strconv.UnquoteChar(text, 0)
 		switch {
+		case err == nil && !multibyte:
+			plain.WriteByte(byte(letter))
+			text = rest
 		case err == nil:
 			plain.WriteRune(letter)
 			text = rest
@@ -112,16 +115,11 @@ func Literal(separator string) string {
 	return quoted[1 : len(quoted)-1]
 }
 
-// setColSep leaves the earlier value in place of an empty one, as CloudCanal does.
-func setColSep(s *Settings, values []string) error {
-	separator := unescape(values[len(values)-1])
-	if strings.ContainsAny(separator, "\r\n") {
-		return errors.New("cannot hold a line break")
+func parseColSep(text string) (string, error) {
+	if text = unescape(text); strings.ContainsAny(text, "\r\n") {
+		return "", errors.New("cannot hold a line break")
 	}
-	if separator != "" {
-		s.ColSep = separator
-	}
-	return nil
+	return text, nil
 }
 
 func parseLineSep(text string) (string, error) {

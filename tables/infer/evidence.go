@@ -193,7 +193,7 @@ func (e *Evidence) observeMoment(style *Style, cell []byte, mark batch.Mark) boo
 	swapped := m.swapped()
 	asDayFirst, asMonthFirst := m.Valid(), m.unordered && swapped.Valid()
 	switch {
-	case !asDayFirst && !asMonthFirst:
+	case !asDayFirst && !asMonthFirst, m.HasDate && m.Year%9999 == 0 && !inRange(m.DateTime(style.zone)):
 		return false
 	case m.shortYear || m.unordered && len(style.patterns) > 0:
 		e.seen |= needsUser

@@ -194,3 +194,8 @@ func readDuration(cell []byte) (micros int64, ok bool) {
 	}
 	return micros, ok
 }
+
+// inRange reports whether a DateTime still has a year of four digits after its move to UTC.
+func inRange(micros int64) bool {
+	return micros >= batch.MinDate*batch.Day && micros < (batch.MaxDate+1)*batch.Day
+}

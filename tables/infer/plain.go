@@ -21,13 +21,22 @@ func (r Rule) appendPlain(style *Style, cells, to *batch.Vector) bool {
 		return false
 	}
 	kind := r.Type.Kind
-	if kind <= batch.Decimal && !r.Declared && len(cells.Marks) > 0 {
+	if kind <= batch.Double && !r.Declared && len(cells.Marks) > 0 {
 		spans = spans[:untilString(cells.Marks[start:])]
+	}
+	if kind == batch.Double {
+		if r.Spelling.DecimalSep == ',' {
+			return false
+		}
+		to.Floats = appendPlainDoubles(to.Floats, spans, cells.Data)
+		return true
 	}
 	to.Ints = slices.Grow(to.Ints, len(spans))
 	values := to.Ints[start : start+len(spans)]
 	var done int
 	switch {
+	case kind == batch.Boolean:
+		done = plainBooleans(values, spans, cells.Data)
 	case kind == batch.BigInt, kind == batch.Integer, kind == batch.Decimal && r.Type.Scale == 0:
 		done = plainIntegers(values, spans, cells.Data, r.largest())
 	case kind == batch.Decimal && r.Type.Scale <= 18 && (r.Spelling.DecimalSep != ',' || len(cells.Marks) == 0):
@@ -207,6 +216,42 @@ func longDecimal(data []byte, start, end uint32, point byte) (size uint64, place
 	before, okBefore := longDigits(data, start, at)
 	after, okAfter := longDigits(data, at+1, end)
 	return before*uint64(batch.Pow10[places]) + after, places, at - start, okBefore && okAfter && places > 0
+}
+
+// appendPlainDoubles reads up to 15 digits. Those and a power of ten are exact as doubles, so their quotient is rounded right.
+func appendPlainDoubles(values []float64, spans []batch.Span, data []byte) []float64 {
+	for _, span := range spans {
+		if span.Start == span.End || span.End-span.Start > 16 {
+			break
+		}
+		start, negative := unsigned(data, span)
+		if start == span.End {
+			break
+		}
+		size, places, whole, ok := longDecimal(data, start, span.End, '.')
+		if !ok || size >= 1e15 || whole > 1 && data[start] == '0' {
+			break
+		}
+		values = append(values, math.Float64frombits(math.Float64bits(float64(size)/float64(batch.Pow10[places]))|negative<<63))
+	}
+	return values
+}
+
+func plainBooleans(values []int64, spans []batch.Span, data []byte) int {
+	const lowerCase, spellsTrue, spellsFalse = 0x20 * ones, 0x65757274 << 32, 0x65736c6166 << 24
+	values = values[:len(spans)]
+	for i, span := range spans {
+		n := span.End - span.Start
+		if n-4 > 1 || span.End < 8 {
+			return i
+		}
+		word := (binary.LittleEndian.Uint64(data[span.End-8:span.End]) | lowerCase) & (^uint64(0) << ((64 - 8*n) & 63))
+		if word != [...]uint64{spellsTrue, spellsFalse}[n&1] {
+			return i
+		}
+		values[i] = int64(5 - n)
+	}
+	return len(spans)
 }
 
 // isoDate reads the ten bytes of 2024-03-01 or 2024/03/01.

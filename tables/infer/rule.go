@@ -218,7 +218,7 @@ func (r Rule) parseMoment(style *Style, cell []byte, mark batch.Mark) (int64, bo
 		}
 	default:
 		value = m.DateTime(style.zone)
-		ok = ok && m.HasDate && value >= batch.MinDate*batch.Day && value < (batch.MaxDate+1)*batch.Day
+		ok = ok && m.HasDate && inRange(value)
 	}
 	return value, ok && value%batch.Pow10[6-r.Type.Scale] == 0
 }
