@@ -113,6 +113,13 @@ func Invalid(text []byte) int {
 	return -1
 }
 
+func validPrefixPortably(text []byte) int {
+	if utf8.Valid(text) {
+		return len(text)
+	}
+	return 0
+}
+
 // EncodingError reports invalid bytes on a line.
 func EncodingError(line int64) error {
 	return fmt.Errorf("line %d: the bytes are not text in the encoding being read; set encoding to the file's own, such as gbk, big5, shift_jis or windows-1252", line)

@@ -4,6 +4,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -32,6 +33,17 @@ func (Format) Open(_ context.Context, in tables.Input) (tables.Layout, error) {
 		}
 		return detect(head, d, usualSeparator(in.Name))
 	})
+}
+
+// Write writes a header unless the settings say otherwise.
+func (Format) Write(ctx context.Context, out tables.Output) error {
+	s := out.Settings
+	d := delimited.Dialect{Sep: cmp.Or(s.ColSep, usualSeparator(out.Name)), Quote: s.Quote.Or('"'), Escape: s.Escape}
+	alsoQuoted := ""
+	if len(out.Columns) == 1 {
+		alsoQuoted = separators // or else one of them could be detected
+	}
+	return delimited.Write(ctx, out, d, s.Header.Or(true), alsoQuoted)
 }
 
 func usualSeparator(name string) string {

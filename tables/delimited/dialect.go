@@ -21,7 +21,7 @@ type Dialect struct {
 	Quote, Escape byte
 	// Spaced says that a space after a separator is no part of the field.
 	Spaced bool
-	// Verbatim says that no field is NULL and that blank lines are records.
+	// Verbatim says that only a given nullFormat is NULL, and that blank lines are records.
 	Verbatim bool
 }
 

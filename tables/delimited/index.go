@@ -22,7 +22,8 @@ type index struct {
 // parseRegular indexes the records of data, unless the dialect or any record calls for the plain parser.
 func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool) {
 	needsReturn := len(p.ends) == 1 && p.ends[0] == "\r\n"
-	if kernel == nil || p.width == 0 || len(p.Sep) > 1 || p.Sep == "\x00" || !needsReturn && !slices.Equal(p.ends, lineFeeds) ||
+	if p.kernel == noKernel || p.width == 0 || len(p.Sep) > 1 || p.Sep == "\x00" || p.Sep == string(p.Quote) ||
+		!needsReturn && !slices.Equal(p.ends, lineFeeds) ||
 		p.Escape != 0 && bytes.IndexByte(data, p.Escape) >= 0 {
 		return 0, 0, false
 	}
@@ -30,7 +31,7 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 	x := &p.index
 	x.marks = batch.Resize(x.marks, 1+len(whole)+2*chunk)
 	x.marks[0] = math.MaxUint32 // one more is 0
-	found := mark(whole, (p.Sep + "\n")[0], p.Quote, x.marks[1:])
+	found := p.kernel.mark(whole, (p.Sep + "\n")[0], p.Quote, x.marks[1:])
 	x.rows, x.stride, x.returns = int(found.records), p.width, len(p.ends[0])-1
 	x.ascii, x.doubled = found.high == 0, found.doubled != 0
 	if p.trailing {

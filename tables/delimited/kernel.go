@@ -29,11 +29,17 @@ type marker struct {
 	high    uint64 // a byte beyond ASCII
 }
 
-// kernel adds the marks of whole chunks to those in marks, which must have room for a chunk more than it needs.
-var kernel = bestKernel()
+// kernel is a way to run markPortably: as it is, or with a processor's vector instructions.
+type kernel int
 
-// mark writes the places of the separators and line feeds outside quotes to marks.
-func mark(text []byte, sep, quote byte, marks []uint32) marker {
+const (
+	noKernel kernel = iota // the plain parser reads everything
+	portable
+)
+
+// mark writes the places of the separators and line feeds outside quotes to
+// marks, which must be two chunks longer than text.
+func (k kernel) mark(text []byte, sep, quote byte, marks []uint32) marker {
 	m := marker{sep: sep, quote: quote, afterMark: 1}
 	if quote != 0 {
 		m.quoting = ^uint64(0)
@@ -41,11 +47,12 @@ func mark(text []byte, sep, quote byte, marks []uint32) marker {
 	whole := len(text) &^ (chunk - 1)
 	var rest [chunk]byte
 	copy(rest[:], text[whole:])
-	kernel(&m, text[:whole], marks)
-	kernel(&m, rest[:], marks)
+	k.run(&m, text[:whole], marks)
+	k.run(&m, rest[:], marks)
 	return m
 }
 
+// markPortably adds the marks of whole chunks to those it has found before.
 func markPortably(m *marker, text []byte, marks []uint32) {
 	const ones = 0x0101010101010101
 	sep, quote := ones*uint64(m.sep), ones*uint64(m.quote)

@@ -1,3 +1,7 @@
+//go:build !amd64
+
 package delimited
 
-func bestKernel() func(*marker, []byte, []uint32) { return markPortably }
+func kernels() []kernel { return []kernel{portable} }
+
+func (kernel) run(m *marker, text []byte, marks []uint32) { markPortably(m, text, marks) }

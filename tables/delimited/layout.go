@@ -20,6 +20,7 @@ import (
 type layout struct {
 	*splitter
 	settings settings.Settings
+	kernel   kernel
 	outline  tables.Outline
 	start    blocks.Position // of the first record
 	width    int
@@ -49,7 +50,7 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 		return nil, blocks.EncodingError(h.lineAt(at))
 	}
 
-	l := &layout{splitter: t.splitter, settings: s, width: t.Width, trailing: t.trailing}
+	l := &layout{splitter: t.splitter, settings: s, kernel: kernels()[0], width: t.Width, trailing: t.trailing}
 	l.markSpecials()
 	l.outline = tables.Outline{Unit: "line", Detected: h.detected(t, h.lineAt(tableStart)-1)}
 	for _, name := range names {
@@ -87,12 +88,18 @@ func (t *Table) startOf(record int) int {
 	return t.next
 }
 
-func (l *layout) markSpecials() {
-	if l.Verbatim {
-		return
+// nullWords lists what stands for NULL where it is not quoted, an empty field aside.
+func nullWords(d Dialect, s settings.Settings) []string {
+	if len(s.NullFormat) > 0 || d.Verbatim {
+		return s.NullFormat
 	}
-	if l.nulls = l.settings.NullFormat; len(l.nulls) == 0 {
-		l.nulls = []string{`\N`}
+	return []string{`\N`}
+}
+
+func (l *layout) markSpecials() {
+	l.nulls = nullWords(l.Dialect, l.settings)
+	if !l.Verbatim && !l.settings.KeepEmpty {
+		l.nulls = append(slices.Clone(l.nulls), "")
 	}
 	l.special = l.stops // where an empty field starts, a stop stands
 	l.special[l.Quote], l.special[' '] = true, l.Spaced || l.stops[' ']
@@ -127,8 +134,7 @@ func (l *layout) sample(h *Head) error {
 	}
 	p := newParser(&scan{layout: l, fields: all})
 	size, _ := p.Parse(h.text, h.final)
-	// A Whole sample can stand in for a scan only if that would have nothing to report.
-	l.outline.Whole = h.ended && len(p.bad) == 0 && p.skipped == 0
+	l.outline.Whole = h.ended
 	err := p.deliver(blocks.Block{Data: h.text[:size], Line: l.start.Lines + 1}, func(b *batch.Batch) error {
 		if l.outline.Rows += int64(b.Rows); l.outline.Sample == nil {
 			l.outline.Sample = b.Clone()

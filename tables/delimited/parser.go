@@ -61,8 +61,8 @@ func plural(n int, noun string) string {
 // parser turns one block after another into batches.
 type parser struct {
 	*scan
-	// Blank lines of a one-column file are NULL, and keepsEmpty says the same of rows of separators.
-	keepsEmpty bool
+	// keepsEmpty says that rows of separators only are rows, and keepsBlank the same of the last blank lines of one column.
+	keepsEmpty, keepsBlank bool
 
 	// What the latest Parse found: an index, or else records.
 	indexed bool
@@ -78,7 +78,10 @@ type parser struct {
 }
 
 func newParser(s *scan) *parser {
-	p := &parser{scan: s, keepsEmpty: len(s.settings.Declared) > 0 || slices.Contains(s.nulls, "")}
+	// With these settings, a writer has no other way to spell such rows.
+	spelledEmpty := s.settings.KeepEmpty && s.Quote == 0 || slices.Contains(s.settings.NullFormat, "")
+	p := &parser{scan: s, keepsBlank: s.Verbatim || spelledEmpty}
+	p.keepsEmpty = !s.settings.SkipEmptyRows.Or(len(s.settings.Declared) == 0 && !spelledEmpty)
 	p.batch = *batch.New(make([]batch.Column, len(s.fields)))
 	p.batch.Origin = &p.origin
 	return p
@@ -86,7 +89,7 @@ func newParser(s *scan) *parser {
 
 func (p *parser) Parse(data []byte, final bool) (size, lines int) {
 	data = p.body(data, final, p.settings.SkipFooter)
-	if p.width == 1 && !p.Verbatim && !slices.Contains(p.nulls, "") {
+	if p.width == 1 && !p.keepsBlank {
 		// Blank lines count only once a value has come after them.
 		if !final {
 			data = data[:p.ends.lastStart(data)]
@@ -123,8 +126,8 @@ func (p *parser) sort(r record, text []byte) {
 			p.skipped++
 			break
 		}
-		r.fields = 0
 		p.records = append(p.records, r)
+		return
 	case r.flaw == sound && (fields == p.width || fields < p.width && p.settings.PadShortRows):
 		p.records = append(p.records, r)
 		return
@@ -240,11 +243,12 @@ func (p *parser) fill(first int) {
 			continue
 		}
 		for row, r := range p.records[first:][:p.batch.Rows] {
-			var c cell
-			if p.fields[i] < int(r.fields) {
-				c = p.cells[int(r.first)+p.fields[i]]
+			if field := p.fields[i]; field < int(r.fields) {
+				p.store(col, row, p.cells[int(r.first)+field])
+			} else {
+				col.Spans[row] = batch.Span{}
+				col.Nulls.Set(row)
 			}
-			p.store(col, row, c)
 		}
 	}
 	for _, col := range p.batch.Cols {
@@ -255,7 +259,7 @@ func (p *parser) fill(first int) {
 func (p *parser) store(col *batch.Vector, row int, c cell) {
 	text := p.data[c.Start:c.End]
 	switch {
-	case !c.quoted && !p.Verbatim && (len(text) == 0 || p.special[text[0]] && slices.Contains(p.nulls, string(text))):
+	case !c.quoted && (len(text) == 0 || p.special[text[0]]) && slices.Contains(p.nulls, string(text)):
 		col.Nulls.Set(row)
 		c.Span = batch.Span{}
 	case c.escaped:

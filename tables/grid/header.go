@@ -136,7 +136,7 @@ func (g *grid) underTitles(first int) (Top, bool) {
 	for at := first; at < min(len(g.rows)-1, first+maxTitleRows); at++ {
 		row := g.rows[at]
 		filled := row.Filled()
-		if 2*filled < used || filled < min(used, 2) || len(row) < g.width-1 && len(row) < len(g.rows[at+1]) {
+		if 2*filled < used || filled < 2 || len(row) < g.width-1 && len(row) < len(g.rows[at+1]) {
 			continue
 		}
 		if at == first {
@@ -150,7 +150,7 @@ func (g *grid) underTitles(first int) (Top, bool) {
 			return !slices.ContainsFunc(above, func(r Row) bool { return !holds(r) })
 		}
 		apart := g.rows[at-1].Filled() == 0
-		single := filled > 1 && all(func(r Row) bool { return r.Filled() == 1 })
+		single := all(func(r Row) bool { return r.Filled() == 1 })
 		sparse := all(func(r Row) bool { return len(r) != len(row) || 2*r.Filled() <= filled })
 		smaller := len(above) == 1 || all(func(r Row) bool { return len(r) != len(row) || r.Filled() < filled })
 		if !sparse && (!apart || !smaller) {
@@ -178,7 +178,7 @@ func (g *grid) next(at int) Row {
 
 // usedColumns is the most cells that are filled in a row of the table's width, or in the last row.
 func (g *grid) usedColumns() int {
-	used := 1
+	used := 0
 	for _, row := range g.rows {
 		if len(row) == g.width || len(row) == len(g.rows[len(g.rows)-1]) {
 			used = max(used, row.Filled())

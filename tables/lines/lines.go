@@ -3,6 +3,7 @@
 package lines
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -20,10 +21,24 @@ func (Format) Open(_ context.Context, in tables.Input) (tables.Layout, error) {
 	s := in.Settings
 	d := delimited.Dialect{Verbatim: true}
 	typed := slices.ContainsFunc(s.Declared, func(c settings.Column) bool {
-		return !c.Constant.Given && (c.Type.Kind != batch.Text && c.Type.Kind != batch.Bytes || c.Field > 0)
+		return !c.Constant.Given && (!isText(c.Column) || c.Field > 0)
 	})
 	if typed || len(s.Declared) > 0 && s.ColSep != "" {
 		d = delimited.Dialect{Sep: s.ColSep, Escape: s.Escape}
 	}
 	return delimited.Open(in, func(*delimited.Head) delimited.Dialect { return d })
 }
+
+// Write writes one column of text as it is, and several with colSep between them, or else a comma.
+func (Format) Write(ctx context.Context, out tables.Output) error {
+	s := out.Settings
+	d := delimited.Dialect{Sep: s.ColSep, Escape: s.Escape}
+	if len(out.Columns) > 1 {
+		d.Sep = cmp.Or(d.Sep, ",")
+	} else if d.Sep == "" && len(out.Columns) == 1 && isText(out.Columns[0]) {
+		d = delimited.Dialect{Verbatim: true}
+	}
+	return delimited.Write(ctx, out, d, s.Header.Or(false), "")
+}
+
+func isText(c batch.Column) bool { return c.Type.Kind == batch.Text || c.Type.Kind == batch.Bytes }

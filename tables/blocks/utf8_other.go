@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package blocks
+
+func validPrefix(text []byte) int { return validPrefixPortably(text) }
