@@ -1,8 +1,13 @@
 package json
 
 import (
+	"bytes"
 	"encoding/binary"
+	"encoding/hex"
 	"math/bits"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // The characters with a short escape, and the letters that stand for them.
@@ -34,4 +39,47 @@ func plainEnd(text []byte, at int) int {
 		at++
 	}
 	return at
+}
+
+// readEscape reads the escape that text starts with. Its length is 0 if it is malformed, or half of a surrogate pair.
+func readEscape(text []byte) (letter rune, length int) {
+	const unitLength = len(`\u0000`)
+	letter, ok := readUnit(text)
+	switch {
+	case ok && utf16.IsSurrogate(letter):
+		low, _ := readUnit(text[unitLength:])
+		if letter = utf16.DecodeRune(letter, low); letter != utf8.RuneError {
+			return letter, 2 * unitLength
+		}
+	case ok:
+		return letter, unitLength
+	case len(text) > 1:
+		if short := strings.IndexByte(escapeLetters, text[1]); short >= 0 {
+			return rune(escaped[short]), 2
+		}
+	}
+	return 0, 0
+}
+
+func readUnit(text []byte) (rune, bool) {
+	if len(text) < 6 || string(text[:2]) != `\u` {
+		return 0, false
+	}
+	var unit [2]byte
+	_, err := hex.Decode(unit[:], text[2:6])
+	return rune(binary.BigEndian.Uint16(unit[:])), err == nil
+}
+
+// appendUnescaped appends the inside of a string that a scanner has checked.
+func appendUnescaped(dst, text []byte) []byte {
+	for len(text) > 0 {
+		if text[0] != '\\' {
+			plain, _, _ := bytes.Cut(text, []byte{'\\'})
+			dst, text = append(dst, plain...), text[len(plain):]
+			continue
+		}
+		letter, length := readEscape(text)
+		dst, text = utf8.AppendRune(dst, letter), text[length:]
+	}
+	return dst
 }

@@ -135,7 +135,7 @@ func appendOnOneLine(dst, document []byte) []byte {
 
 // AppendString appends UTF-8 text as a JSON string.
 func AppendString(dst, text []byte) []byte {
-	const hex = "0123456789abcdef"
+	const digits = "0123456789abcdef"
 	dst = append(dst, '"')
 	for {
 		plain := plainEnd(text, 0)
@@ -146,7 +146,7 @@ func AppendString(dst, text []byte) []byte {
 		if short := strings.IndexByte(escaped, c); short >= 0 {
 			dst = append(dst, '\\', escapeLetters[short])
 		} else {
-			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+			dst = append(dst, '\\', 'u', '0', '0', digits[c>>4], digits[c&15])
 		}
 		text = text[plain+1:]
 	}

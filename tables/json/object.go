@@ -1,0 +1,142 @@
+package json
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// member is a key, and where its value was last found.
+type member struct {
+	name       string
+	start, end uint32
+	record     uint64 // the number of the record that had it
+	escaped    bool
+	// follower is what came after its value last time.
+	follower lead
+}
+
+// lead is the text from the end of one value to the start of the next, such as
+// `, "name": `. Most records spell and order their keys as the one before did,
+// so comparing a lead checks the syntax and finds the member at once.
+type lead struct {
+	words, masks [2]uint64 // the first 16 bytes
+	length       int
+	member       *member
+	rest         []byte
+}
+
+const leadWords = 16
+
+func (l *lead) learn(text []byte, m *member) {
+	var words, masks [leadWords]byte
+	kept := copy(words[:], text)
+	copy(masks[:kept], "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff")
+	for i := range l.words {
+		l.words[i], l.masks[i] = binary.LittleEndian.Uint64(words[8*i:]), binary.LittleEndian.Uint64(masks[8*i:])
+	}
+	l.length, l.member, l.rest = len(text), m, append(l.rest[:0], text[kept:]...)
+}
+
+// objects finds the members of one object after another.
+type objects struct {
+	scanner
+	members map[string]*member
+	first   lead
+	record  uint64
+	name    []byte
+
+	// Of the last object: the keys that members lacks, and a key that it had twice.
+	unknown  []string
+	repeated *member
+	stranger member // stands in for the unknown
+}
+
+// object moves past an object, whose members are then those of the current record.
+func (o *objects) object(at int) int {
+	o.record++
+	o.unknown, o.repeated = o.unknown[:0], nil
+	text, next := o.text, &o.first
+	for at++; ; {
+		var m *member
+		// A lead and the first word of the value are read without further checks.
+		if rest := text[at:]; len(rest) >= next.length+leadWords && next.member != nil &&
+			(binary.LittleEndian.Uint64(rest)^next.words[0])&next.masks[0]|(binary.LittleEndian.Uint64(rest[8:])^next.words[1])&next.masks[1] == 0 &&
+			(next.length <= leadWords || string(rest[leadWords:next.length]) == string(next.rest)) {
+			m, at = next.member, at+next.length
+		} else if o.peek(at) == '}' {
+			return at + 1
+		} else if m, at = o.nextMember(at, next); m == nil {
+			return at
+		}
+		if m.record == o.record && m != &o.stranger {
+			o.repeated = m
+		}
+		start := at
+		if at, m.escaped = shortValue(text, at), false; at == failed {
+			start, o.escaped = o.space(start), false
+			if at = o.value(start); at == failed {
+				return failed
+			}
+			m.escaped = o.escaped
+		}
+		m.start, m.end, m.record, next = uint32(start), uint32(at), o.record, &m.follower
+	}
+}
+
+// shortValue is the end of a string without escapes or of a short, plain number. For anything else it fails.
+func shortValue(text []byte, at int) int {
+	if at+leadWords >= len(text) {
+		return failed
+	}
+	if text[at] == '"' {
+		for at++; at+8 <= len(text); at += 8 {
+			if found := specials(binary.LittleEndian.Uint64(text[at:])); found != 0 {
+				if at += bits.TrailingZeros64(found) / 8; text[at] == '"' {
+					return at + 1
+				}
+				break
+			}
+		}
+		return failed
+	}
+	whole := bits.TrailingZeros64(nonDigits(binary.LittleEndian.Uint64(text[at:]))) / 8
+	if whole == 0 || whole > 1 && text[at] == '0' {
+		return failed
+	}
+	if at += whole; text[at] == '.' {
+		fraction := bits.TrailingZeros64(nonDigits(binary.LittleEndian.Uint64(text[at+1:]))) / 8
+		if at += 1 + fraction; fraction == 0 || at >= len(text) {
+			return failed
+		}
+	}
+	if text[at] != ',' && text[at] != '}' {
+		return failed
+	}
+	return at
+}
+
+// nextMember reads the lead that was not foreseen. At the end of the object, or on an error, it returns no member.
+func (o *objects) nextMember(start int, unforeseen *lead) (*member, int) {
+	at := o.space(start)
+	switch c := o.peek(at); {
+	case c == '}':
+		return nil, at + 1
+	case unforeseen == &o.first:
+	case c == ',':
+		at = o.space(at + 1)
+	default:
+		return nil, o.expected(at, "a comma or }")
+	}
+	keyEnd, end := o.key(at)
+	if end == failed {
+		return nil, failed
+	}
+	o.name = appendUnescaped(o.name[:0], o.text[at+1:keyEnd-1])
+	m := o.members[string(o.name)]
+	if m == nil {
+		o.unknown = append(o.unknown, string(o.name))
+		return &o.stranger, end
+	}
+	unforeseen.learn(o.text[start:end], m)
+	return m, end
+}
