@@ -2,7 +2,7 @@ package syntax
 
 import (
 	"context"
-	"reflect"
+	"errors"
 	"strings"
 	"unicode/utf8"
 
@@ -12,8 +12,17 @@ import (
 // SettingPrefix starts the name of the variable that SET '<table>.<key>' is parsed as assigning.
 const SettingPrefix = "setting:"
 
-// Parse reads one statement. A name of three parts may start with catalog.
-func Parse(ctx context.Context, text, catalog string, options ast.ParserOptions) (ast.Statement, error) {
+// Dialect is what a statement may use beyond MySQL's plain grammar.
+type Dialect struct {
+	ast.ParserOptions
+	// Catalog may start a name of three parts.
+	Catalog string
+	// Rollup stands in for WITH ROLLUP, which the parser lacks.
+	Rollup string
+}
+
+// Parse reads one statement. It returns ast.ErrEmpty for text that is only comments.
+func Parse(text string, dialect Dialect) (ast.Statement, error) {
 	tokens := Tokens(text)
 	var code []*Token
 	for i := range tokens {
@@ -24,7 +33,10 @@ func Parse(ctx context.Context, text, catalog string, options ast.ParserOptions)
 			token.Text = " "
 		}
 	}
-	dropCatalog(code, catalog)
+	if tooDeep(code) {
+		return nil, errors.New("an expression is too long or nested too deeply")
+	}
+	dropCatalog(code, dialect.Catalog)
 	quoteSettings(code)
 	var undo []string
 	for i, token := range code {
@@ -32,8 +44,10 @@ func Parse(ctx context.Context, text, catalog string, options ast.ParserOptions)
 		switch {
 		case token.Kind == Word && needsQuotes(spelled):
 			token.Text = QuoteName(spelled)
-		case token.Kind == String && (spelled[0] == '\'' || !options.AnsiQuotes):
+		case token.Kind == String && (spelled[0] == '\'' || !dialect.AnsiQuotes):
 			token.Text = keepPatternEscapes(spelled)
+		case token.Is("with") && i+1 < len(code) && code[i+1].Is("rollup"):
+			token.Text, code[i+1].Text = dialect.Rollup, ""
 		case (token.Is("-") || token.Is("/")) && i+1 < len(code) && code[i+1].Is(spelled):
 			token.Text += " " // the parser takes 1--1 and // for comments
 		}
@@ -41,7 +55,7 @@ func Parse(ctx context.Context, text, catalog string, options ast.ParserOptions)
 			undo = append(undo, token.Text, spelled)
 		}
 	}
-	statement, err := ast.ParseWithOptions(ctx, Join(tokens), options)
+	statement, err := ast.ParseWithOptions(context.Background(), Join(tokens), dialect.ParserOptions)
 	if err == nil && len(undo) > 0 {
 		respell := strings.NewReplacer(undo...)
 		Walk(statement, func(column *ast.AliasedExpr) { column.InputExpression = respell.Replace(column.InputExpression) })
@@ -87,37 +101,30 @@ func keepPatternEscapes(literal string) string {
 	return strings.NewReplacer(`\\`, `\\`, `\%`, `\\%`, `\_`, `\\_`).Replace(literal)
 }
 
-// Walk calls visit for every node of type T in a tree, parents first. Unlike
-// the parser's own walk, it leaves out no clause.
-func Walk[T any](tree ast.SQLNode, visit func(*T)) {
-	Inspect(tree, func(node any) bool {
-		if wanted, ok := node.(*T); ok {
-			visit(wanted)
+// tooDeep reports whether the tree of a statement could exhaust the stack of
+// whatever walks it. Only a comma starts a sibling; any other token may add a level.
+func tooDeep(code []*Token) bool {
+	const limit = 50_000
+	type level struct{ item, deepest int }
+	levels := []level{{}}
+	for _, token := range code {
+		top := &levels[len(levels)-1]
+		switch {
+		case token.Is("("):
+			levels = append(levels, level{})
+		case token.Is(")") && len(levels) > 1:
+			levels = levels[:len(levels)-1]
+			levels[len(levels)-1].item += 1 + max(top.item, top.deepest)
+		case token.Is(","):
+			*top = level{deepest: max(top.item, top.deepest)}
+		case token.Kind == Executable:
+			top.item += len(token.Text)
+		default:
+			top.item++
 		}
-		return true
-	})
-}
-
-// Inspect calls visit with every pointer in a tree, and goes below it if visit returns true.
-func Inspect(tree ast.SQLNode, visit func(node any) bool) { inspect(reflect.ValueOf(tree), visit) }
-
-func inspect(value reflect.Value, visit func(any) bool) {
-	switch value.Kind() {
-	case reflect.Interface:
-		inspect(value.Elem(), visit)
-	case reflect.Pointer:
-		if !value.IsNil() && visit(value.Interface()) {
-			inspect(value.Elem(), visit)
-		}
-	case reflect.Struct:
-		for i := range value.NumField() {
-			if field := value.Field(i); field.CanInterface() {
-				inspect(field, visit)
-			}
-		}
-	case reflect.Slice:
-		for i := 0; i < value.Len() && value.Type().Elem().Kind() != reflect.Uint8; i++ {
-			inspect(value.Index(i), visit)
+		if levels[len(levels)-1].item > limit {
+			return true
 		}
 	}
+	return false
 }

@@ -1,0 +1,190 @@
+package engine
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	"github.com/dolthub/vitess/go/mysql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"ccvfs/catalog"
+	"ccvfs/engine/boxing"
+	"ccvfs/engine/exact"
+	"ccvfs/engine/syntax"
+	"ccvfs/engine/vector"
+	"ccvfs/tables"
+)
+
+// mode says how a statement deals with types that are only guessed.
+type mode uint8
+
+const (
+	verifyLate   mode = iota // trust the guess until more rows come than can be held back
+	verifyFirst              // verify before reading
+	forEffect                // verify, then run a statement that gives no rows
+	describeOnly             // sample every file, and read no rows
+)
+
+// maxPlans is a guard only: each plan but the last settles the names or the types.
+const maxPlans = 6
+
+// query plans and starts a statement, again each time it learns that a guess was wrong.
+func (r *run) query(statement ast.Statement, mode mode) (*Result, error) {
+	a := attempt{run: r, mode: mode}
+	for plans := 1; ; plans++ {
+		tree := syntax.Clone(statement)
+		var err error
+		if a.columnNames, err = r.bind(tree, mode == describeOnly); err != nil {
+			return nil, err
+		}
+		if err := exact.Rewrite(tree); err != nil {
+			return nil, err
+		}
+		warnings := len(r.session.state.Warnings())
+		result, err := a.try(tree)
+		if err == nil || plans == maxPlans || r.ctx.Err() != nil {
+			return result, err
+		}
+		if err = a.learn(err); err != nil {
+			return nil, err
+		}
+		r.session.state.keepWarnings(warnings)
+	}
+}
+
+// attempt is one plan of a statement.
+type attempt struct {
+	*run
+	mode mode
+	// columnNames has every name that the statement uses for a column, in lower case.
+	columnNames map[string]bool
+	// planned is nil if planning failed.
+	planned sql.Node
+}
+
+// errStale says that verifying changed a type that the plan was made for.
+var errStale = errors.New("the types of a table keep changing")
+
+func (a *attempt) try(tree ast.Statement) (*Result, error) {
+	e := a.session.engine
+	a.planned = nil
+	bound, flags, err := planbuilder.New(a.ctx, e.analyzer.Catalog, nil).BindOnly(tree, a.text, nil)
+	if err != nil {
+		return nil, err
+	}
+	analyzed, err := e.analyzer.Analyze(a.ctx, bound, nil, flags)
+	if err != nil {
+		return nil, err
+	}
+	schema := analyzed.Schema(a.ctx)
+	result := &Result{Columns: boxing.Columns(schema), Tables: a.files, Plan: analyzed}
+	for _, column := range schema {
+		result.Origins = append(result.Origins, Origin{column.DatabaseSource, column.Source})
+	}
+	if a.mode == describeOnly {
+		return result, nil
+	}
+	pushFilters(a.ctx, analyzed)
+	if a.planned, err = e.planner.Plan(a.ctx, analyzed); err != nil {
+		return nil, err
+	}
+	if a.hooks.Carry != nil {
+		if carrying, ok := vector.RowByRow(a.ctx, a.planned, a.hooks.Carry...); ok {
+			a.planned, result.RowByRow = carrying, true
+		}
+	}
+	return result, a.open(result)
+}
+
+func (a *attempt) open(result *Result) (err error) {
+	builder := a.session.engine.analyzer.ExecBuilder
+	if a.mode != verifyLate {
+		if err := a.verify(); err != nil {
+			return err
+		}
+	}
+	if a.mode == forEffect {
+		*result = Result{}
+		rows, err := builder.Build(a.ctx, a.planned, nil)
+		if err == nil {
+			_, err = sql.RowIterToRows(a.ctx, rows)
+		}
+		return err
+	}
+	if result.Columns, result.Rows, err = vector.Open(a.ctx, builder, a.planned); err != nil || a.mode == verifyFirst {
+		return err
+	}
+	held, err := holdBack(a.ctx, result.Rows)
+	if err == nil && !held.whole {
+		err = a.verify()
+	}
+	if result.Rows = held; err != nil {
+		_ = held.Close() // the first failure is the one to report
+	}
+	return err
+}
+
+// verify checks the types of every scan of the plan, and returns errStale if any was wrong.
+func (a *attempt) verify() (err error) {
+	for _, scan := range vector.Scans(a.ctx, a.planned) {
+		if t, ok := scan.Table.(*table); ok && t.files != nil {
+			changed, failure := t.files.Verify(a.ctx, scan.Scan)
+			if failure != nil {
+				return failure
+			}
+			if changed {
+				err = errStale
+			}
+		}
+	}
+	return err
+}
+
+// learn looks for a wrong guess behind a failure. It returns nil if another plan may do better.
+func (a *attempt) learn(failure error) error {
+	var bad *catalog.BadRow
+	var mismatch *mysql.SQLError
+	var lesson error
+	switch {
+	case errors.Is(failure, errStale):
+		return nil
+	case errors.As(failure, &bad):
+	case errors.Is(failure, tables.ErrGuess) && a.planned != nil:
+		if err := a.verify(); !errors.Is(err, errStale) {
+			return err
+		}
+		return nil
+	case a.planned != nil:
+		lesson = a.verify()
+	case isUnknownColumn(failure):
+		lesson = a.refine(func(t *catalog.Table) (bool, error) { return t.Discover(a.ctx) })
+	case errors.As(failure, &mismatch) && a.mode != describeOnly:
+		lesson = a.refine(func(t *catalog.Table) (bool, error) { return t.Verify(a.ctx, a.namedIn(t)) })
+	}
+	if errors.Is(lesson, errStale) {
+		return nil
+	}
+	return failure
+}
+
+// refine applies step to each table of files, and returns errStale if it changed any.
+func (a *attempt) refine(step func(*catalog.Table) (changed bool, err error)) (lesson error) {
+	for _, t := range a.files {
+		if changed, err := step(t); changed && err == nil {
+			lesson = errStale
+		}
+	}
+	return lesson
+}
+
+// namedIn is a scan of the columns of a table that the statement names.
+func (a *attempt) namedIn(t *catalog.Table) (scan catalog.Scan) {
+	for _, column := range t.Columns() {
+		if a.columnNames[strings.ToLower(column.Name)] {
+			scan.Columns = append(scan.Columns, column.Column)
+		}
+	}
+	return scan
+}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dolthub/vitess/go/mysql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"ccvfs/accounts"
+	"ccvfs/engine/syntax"
+)
+
+// view is a named query. It is checked when it is used, so a missing file stops no server from starting.
+type view struct {
+	name    string
+	columns ast.Columns
+	query   ast.SelectStatement
+	text    string // of query
+	base    string // the schema of its unqualified names
+}
+
+// views holds the views of each schema, under the schema's listed name.
+type views struct {
+	mu       sync.RWMutex
+	bySchema map[string][]*view
+}
+
+func (v *views) in(schema string) []*view {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return v.bySchema[schema]
+}
+
+func (v *views) find(schema, name string) *view {
+	all := v.in(schema)
+	if i := slices.IndexFunc(all, func(candidate *view) bool { return candidate.name == name }); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+// replace drops the view of this name, if there is one, and adds others.
+func (v *views) replace(schema, name string, with ...*view) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.bySchema == nil {
+		v.bySchema = map[string][]*view{}
+	}
+	others := slices.DeleteFunc(slices.Clone(v.bySchema[schema]), func(old *view) bool { return old.name == name })
+	v.bySchema[schema] = append(others, with...)
+}
+
+// Init defines the views of a script, with schema as the current one at its start.
+func (e *Engine) Init(ctx context.Context, schema, script string) error {
+	s := e.NewSession(accounts.Owner())
+	defer s.Close()
+	s.schema = schema
+	for i, text := range syntax.Split(script) {
+		statement, err := s.Parse(text)
+		if err == nil {
+			_, err = s.start(ctx, text, func(r *run) (*Result, error) { return &Result{}, r.initialize(statement) })
+		}
+		if err != nil {
+			return fmt.Errorf("init, statement %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func (r *run) initialize(statement *Statement) error {
+	switch tree := statement.AST.(type) {
+	case *ast.Use:
+		return r.session.Use(r.ctx, tree.DBName.String())
+	case *ast.DDL:
+		if tree.ViewSpec != nil {
+			return r.editViews(tree, statement.Text)
+		}
+	}
+	return errors.New("only CREATE VIEW and USE may stand here; settings of a table belong in dbsJson")
+}
+
+func (r *run) editViews(ddl *ast.DDL, text string) error {
+	names := ddl.FromViews
+	if ddl.ViewSpec != nil {
+		names = ast.TableNames{ddl.ViewSpec.ViewName}
+	}
+	views := &r.session.engine.views
+	for _, written := range names {
+		name, schema := written.Name.String(), cmp.Or(written.DbQualifier.String(), r.session.Schema())
+		space, err := r.session.namespace(r.ctx, schema)
+		if err != nil {
+			return err
+		}
+		switch spec, exists := ddl.ViewSpec, views.find(space.name(), name) != nil; {
+		case spec == nil && !exists && !ddl.IfExists:
+			return sqlError(mysql.ERNoSuchTable, "View '%s.%s' doesn't exist", schema, name)
+		case spec == nil:
+			views.replace(space.name(), name)
+		case !exists || ddl.OrReplace:
+			views.replace(space.name(), name, &view{name, spec.Columns, spec.ViewExpr, afterAs(text), cmp.Or(r.session.Schema(), schema)})
+		case !ddl.IfNotExists:
+			return sqlError(mysql.ERTableExists, "View '%s' already exists", name)
+		}
+	}
+	return nil
+}
+
+// afterAs is the query of a CREATE VIEW as its author spelled it.
+func afterAs(text string) string {
+	tokens := syntax.Tokens(text)
+	as := slices.IndexFunc(tokens, func(token syntax.Token) bool { return token.Is("as") })
+	return strings.TrimSpace(syntax.Join(tokens[as+1:]))
+}
+
+// visibleViews lists the views of a schema that read only schemas the session may see.
+func (r *run) visibleViews(space namespace) []*view {
+	return slices.DeleteFunc(slices.Clone(r.session.engine.views.in(space.name())), func(v *view) bool { return !r.maySee(v, 0) })
+}
+
+func (r *run) maySee(v *view, depth int) bool {
+	visible := true
+	syntax.Walk(v.query, func(item *ast.AliasedTableExpr) {
+		if table, ok := item.Expr.(ast.TableName); ok && visible && depth < maxViewDepth {
+			space, err := r.session.namespace(r.ctx, cmp.Or(table.DbQualifier.String(), v.base))
+			if visible = err == nil; visible {
+				inner := r.session.engine.views.find(space.name(), table.Name.String())
+				visible = inner == nil || r.maySee(inner, depth+1)
+			}
+		}
+	})
+	return visible
+}
+
+// maxViewDepth is how deep views may nest.
+const maxViewDepth = 16
