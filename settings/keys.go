@@ -80,6 +80,7 @@ var keys = append([]*Key{
 	{"decimalSep", Reading, one(func(s *Settings) *byte { return &s.DecimalSep }, character(".,"))},
 	{"trim", Reading, one(func(s *Settings) *bool { return &s.Trim }, parseBool)},
 	{"padShortRows", Reading, one(func(s *Settings) *bool { return &s.PadShortRows }, parseBool)},
+	{"ignoreExtraFields", Reading, one(func(s *Settings) *bool { return &s.IgnoreExtraFields }, parseBool)},
 	{"keepEmpty", Reading, one(func(s *Settings) *bool { return &s.KeepEmpty }, parseBool)},
 	{"skipEmptyRows", Reading, optional(func(s *Settings) *Option[bool] { return &s.SkipEmptyRows }, parseBool)},
 	{"sheetRanges", Reading, list(func(s *Settings) *[]string { return &s.SheetRanges }, 1024, verbatim)},

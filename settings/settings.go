@@ -38,6 +38,8 @@ type Settings struct {
 	DecimalSep   byte // 0: detected
 	Trim         bool
 	PadShortRows bool
+	// IgnoreExtraFields takes a row with more fields than the others as if it had none.
+	IgnoreExtraFields bool
 	// KeepEmpty reads an unquoted empty field of a text column as '' and not as NULL.
 	KeepEmpty bool
 	// SkipEmptyRows is about rows of separators only, which are skipped unless the schema is declared.
