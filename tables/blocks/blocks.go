@@ -115,7 +115,7 @@ func (s *stream) Next(context.Context) (batch.Part, error) {
 		s.offset += size
 		s.ended = s.offset == s.in.Size()
 	} else {
-		if s.text.stored {
+		if s.text.stored { // and so small
 			size = min(size, s.in.Size()+1)
 		}
 		p.read = withRoom(p.read, int(size))

@@ -49,8 +49,10 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 		}
 		start = end + 1
 	}
-	size = int(start)
-	return size, int(found.lines) - bytes.Count(whole[size:], []byte{'\n'}), !final || size == len(data)
+	if size = int(start); final && size < len(data) {
+		return 0, 0, false
+	}
+	return size, int(found.lines) - bytes.Count(whole[size:], []byte{'\n'}), true
 }
 
 // isRow takes a closer look at the record that ends at the given mark.

@@ -128,11 +128,7 @@ func (h *Head) detected(t *Table, linesAbove int64) (pairs []settings.Pair) {
 
 // sample reads the head as a scan would.
 func (l *layout) sample(h *Head) error {
-	all := make([]int, l.width)
-	for i := range all {
-		all[i] = i
-	}
-	p := newParser(&scan{layout: l, fields: all})
+	p := newParser(&scan{layout: l, fields: l.allFields()})
 	size, _ := p.Parse(h.text, h.final)
 	l.outline.Whole = h.ended
 	err := p.deliver(blocks.Block{Data: h.text[:size], Line: l.start.Lines + 1}, func(b *batch.Batch) error {
@@ -150,6 +146,14 @@ func (l *layout) sample(h *Head) error {
 		l.outline.Rows = max(l.outline.Rows, int64(float64(l.outline.Rows)*float64(stored)/float64(size)))
 	}
 	return err
+}
+
+func (l *layout) allFields() []int {
+	fields := make([]int, l.width)
+	for i := range fields {
+		fields[i] = i
+	}
+	return fields
 }
 
 func (l *layout) Outline() tables.Outline { return l.outline }

@@ -159,7 +159,7 @@ func (g *grid) underTitles(first int) (Top, bool) {
 		switch verdict := g.judge(at); {
 		case verdict == headings && len(row) >= len(g.next(at))-1:
 			return Top{Skip: at, Header: true, Doubtful: !single}, true
-		case verdict == allText && single && filled >= used-1 && (apart || filled > 2):
+		case verdict == allText && single && filled >= used-1 && len(g.next(at)) > 1 && len(above) < len(g.rows)-at && (apart || filled > 2):
 			return Top{Skip: at, Header: true, Doubtful: !apart}, true
 		}
 	}
