@@ -195,6 +195,7 @@ func TestDeclaredColumns(t *testing.T) {
 		{"separators only", ",\n1,x\n\n,\n", "| / ∅|∅ / 1|x / ∅|∅", with(schema)},
 		{"skipEmptyRows", "1,x\n,\n", "| / 1|x ?skipped…", with(schema, "skipEmptyRows=true")},
 		{"shifted row", "1,x\n2,y,z\n3,y,z\n", "| / 1|x !2 3 fields… !3 …", with(schema)},
+		{"ignoreExtraFields", "1,x,y\n2,y\n3,y,z,w\n4\n", "|| / 1|x|y / 2|y|∅ / 3|y|z !4item …", with(schema, "ignoreExtraFields=true")},
 		{"idx past the end", "1\n", "| !1item idx 1 is past…", with(schema)},
 		{"bytes", "1,\xff\x00\n", "| / 1|\xff\x00", with(declare("id", "raw:bytes"))},
 		{"text beside bytes", "1,x\n\xff,x\n", "error: line 2: …encoding…", with(declare("id", "raw:bytes"))},

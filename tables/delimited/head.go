@@ -223,12 +223,7 @@ func (t *Table) bodyStart() int {
 
 // measure works out how many fields a record has, and whether a separator follows the last.
 func (t *Table) measure(s settings.Settings) {
-	needed := 0
-	for _, column := range s.Declared {
-		if !column.Constant.Given {
-			needed = max(needed, column.Field+1)
-		}
-	}
+	needed := neededFields(s)
 	body := slices.DeleteFunc(slices.Clone(t.Body()), func(row grid.Row) bool { return row.Filled() == 0 })
 	allEndEmpty := func(width int) bool {
 		return !slices.ContainsFunc(body, func(row grid.Row) bool { return len(row) == width && len(row[width-1].Text) > 0 })
@@ -262,6 +257,16 @@ func (t *Table) measure(s settings.Settings) {
 	if len(s.Declared) > 0 {
 		t.Width = max(t.Width, needed, 1)
 	}
+}
+
+// neededFields is how many fields it takes to hold every declared column.
+func neededFields(s settings.Settings) (needed int) {
+	for _, column := range s.Declared {
+		if !column.Constant.Given {
+			needed = max(needed, column.Field+1)
+		}
+	}
+	return needed
 }
 
 // Fit is the number of the table's rows that have its width, less the number that have not.

@@ -74,7 +74,7 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 	if err := l.sample(h); err != nil {
 		return nil, err
 	}
-	if l.trailing && !h.ended && len(s.Declared) == 0 && (!t.Top.Header || len(t.Rows[t.Top.Skip]) > l.width) {
+	if l.trailing && !h.ended && !s.IgnoreExtraFields && len(s.Declared) == 0 && (!t.Top.Header || len(t.Rows[t.Top.Skip]) > l.width) {
 		return guessedWidth{l}, nil
 	}
 	return l, nil

@@ -62,10 +62,10 @@ func (o *origin) explain(r record) (column, reason string) {
 		}
 	}
 	switch {
-	case fields > o.width && o.Quote != 0:
-		reason += "; quote the values that hold the separator, or check colSep and skipRows"
-	case fields > o.width, o.Sep == "":
-		reason += "; check colSep"
+	case fields > o.width:
+		reason += "; look for a separator inside a value, check colSep and skipRows, or set ignoreExtraFields=true"
+	case o.Sep == "":
+		reason += "; set colSep"
 	default:
 		reason += "; check colSep, or set padShortRows=true to fill it with NULL"
 	}

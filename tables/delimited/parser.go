@@ -63,6 +63,7 @@ type parser struct {
 	*scan
 	// keepsEmpty says that rows of separators only are rows, and keepsBlank the same of the last blank lines of one column.
 	keepsEmpty, keepsBlank bool
+	least                  int // the fewest fields that make a row
 
 	// What the latest Parse found: an index, or else records.
 	indexed bool
@@ -82,6 +83,13 @@ func newParser(s *scan) *parser {
 	spelledEmpty := s.settings.KeepEmpty && s.Quote == 0 || slices.Contains(s.settings.NullFormat, "")
 	p := &parser{scan: s, keepsBlank: s.Verbatim || spelledEmpty}
 	p.keepsEmpty = !s.settings.SkipEmptyRows.Or(len(s.settings.Declared) == 0 && !spelledEmpty)
+	switch {
+	case s.settings.PadShortRows:
+	case s.settings.IgnoreExtraFields && len(s.settings.Declared) > 0:
+		p.least = neededFields(s.settings)
+	default:
+		p.least = s.width
+	}
 	p.batch = *batch.New(make([]batch.Column, len(s.fields)))
 	p.batch.Origin = &p.origin
 	return p
@@ -128,7 +136,7 @@ func (p *parser) sort(r record, text []byte) {
 		}
 		p.records = append(p.records, r)
 		return
-	case r.flaw == sound && (fields == p.width || fields < p.width && p.settings.PadShortRows):
+	case r.flaw == sound && p.least <= fields && (fields <= p.width || p.settings.IgnoreExtraFields):
 		p.records = append(p.records, r)
 		return
 	default:
