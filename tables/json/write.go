@@ -1,6 +1,7 @@
 package json
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"io"
@@ -9,76 +10,52 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/transform"
+
 	"ccvfs/batch"
 	"ccvfs/tables"
+	"ccvfs/tables/blocks"
 )
 
 // Write writes an object for each row: as an array if the name ends in .json, and otherwise one to a line.
 func (Format) Write(ctx context.Context, out tables.Output) error {
-	if !strings.EqualFold(path.Ext(out.Name), ".json") {
-		return writeObjects(ctx, out, "", "\n", func(text []byte) error {
-			_, err := out.To.Write(text)
-			return err
-		})
+	if out.Settings.Encoding == nil {
+		return writeObjects(ctx, out)
 	}
-	opened := false
-	err := writeObjects(ctx, out, ",\n", "", func(text []byte) error {
-		if !opened {
-			opened, text[0] = true, '['
+	encoder := transform.NewWriter(out.To, out.Settings.Encoding.NewEncoder())
+	out.To = encoder
+	return cmp.Or(writeObjects(ctx, out), encoder.Close())
+}
+
+func writeObjects(ctx context.Context, out tables.Output) error {
+	inArray := strings.EqualFold(path.Ext(out.Name), ".json")
+	before, after := "{", "}\n"
+	if inArray {
+		before, after = ",\n{", "}"
+	}
+	keys := spellKeys(out.Columns)
+	encode := func(text []byte, b *batch.Batch) ([]byte, error) {
+		for row := range b.Rows {
+			text = append(text, before...)
+			for i, col := range b.Cols {
+				text = AppendValue(append(text, keys[i]...), col, row)
+			}
+			text = append(text, after...)
+		}
+		return text, nil
+	}
+	closing := "[]\n"
+	err := blocks.Write(ctx, out.Rows, encode, func(text []byte) error {
+		if inArray && closing[0] == '[' {
+			text[0], closing = '[', "\n]\n" // in place of the first comma
 		}
 		_, err := out.To.Write(text)
 		return err
 	})
-	if err != nil {
-		return err
+	if err == nil && inArray {
+		_, err = io.WriteString(out.To, closing)
 	}
-	closing := "\n]\n"
-	if !opened {
-		closing = "[]\n"
-	}
-	_, err = io.WriteString(out.To, closing)
 	return err
-}
-
-// writeObjects encodes batches in parallel and passes their text to write in row order.
-func writeObjects(ctx context.Context, out tables.Output, before, after string, write func([]byte) error) error {
-	const heldBack = 4 << 20 // how much a part may encode before it waits for its turn
-	keys := spellKeys(out.Columns)
-	var turns batch.Turns
-	var buffers batch.Locals[[]byte]
-	return batch.Run(ctx, out.Rows, func(ctx context.Context, seq int, part batch.Part) error {
-		buffer := buffers.Take()
-		defer buffers.Give(buffer)
-		flush := func() error {
-			text := *buffer
-			*buffer = text[:0]
-			if err := turns.Wait(ctx, seq); err != nil || len(text) == 0 {
-				return err
-			}
-			return write(text)
-		}
-		err := part(ctx, func(b *batch.Batch) error {
-			text := *buffer
-			for row := range b.Rows {
-				text = append(append(text, before...), '{')
-				for i, col := range b.Cols {
-					text = AppendValue(append(text, keys[i]...), col, row)
-				}
-				text = append(append(text, '}'), after...)
-			}
-			if *buffer = text; seq > 0 && len(text) < heldBack {
-				return nil
-			}
-			return flush()
-		})
-		if err == nil {
-			err = flush()
-		}
-		if *buffer = (*buffer)[:0]; err == nil {
-			turns.Done(seq)
-		}
-		return err
-	})
 }
 
 // spellKeys gives what precedes each column's value. A repeated name gets a number, as most readers keep one value for a key.

@@ -3,25 +3,22 @@ package json_test
 import (
 	stdjson "encoding/json"
 	"math"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"ccvfs/batch"
-	"ccvfs/settings"
-	"ccvfs/tables"
 	"ccvfs/tables/json"
+	"ccvfs/tables/tablestest"
 )
 
 func write(t *testing.T, name string, columns []batch.Column, batches ...*batch.Batch) string {
 	t.Helper()
-	var text strings.Builder
-	out := tables.Output{To: &text, Name: name, Columns: columns, Rows: batch.Of(batches...), Settings: settings.Default()}
-	if err := (json.Format{}).Write(t.Context(), out); err != nil {
+	text, err := tablestest.Write(t.Context(), json.Format{}, name, columns, batches...)
+	if err != nil {
 		t.Fatal(err)
 	}
-	return text.String()
+	return string(text)
 }
 
 func TestWriteSpellsEveryKind(t *testing.T) {
