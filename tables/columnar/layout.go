@@ -69,18 +69,15 @@ type layout struct {
 }
 
 // NewLayout describes a file. It settles the type in which each field is shown.
-func NewLayout(file File, fields []Field, groups []Group, s settings.Settings) (tables.Layout, error) {
-	if len(fields) > s.MaxColumns {
-		return nil, fmt.Errorf("%d columns are more than maxColumns, %d", len(fields), s.MaxColumns)
-	}
+func NewLayout(file File, fields []Field, groups []Group, s settings.Settings) tables.Layout {
 	for i := range fields {
 		fields[i].settle(s, false)
 	}
 	l := layout{file, fields, groups}
 	if slices.ContainsFunc(fields, Field.guessed) {
-		return &guess{l}, nil
+		return &guess{l}
 	}
-	return &l, nil
+	return &l
 }
 
 func (f *Field) settle(s settings.Settings, nested bool) {
@@ -107,7 +104,7 @@ func (f *Field) settle(s settings.Settings, nested bool) {
 func (f Field) guessed() bool { return f.Nanos && f.shown.Kind != batch.Text }
 
 func (l *layout) Outline() tables.Outline {
-	outline := tables.Outline{Keyed: true, Unit: "row"}
+	outline := tables.Outline{Unit: "row"}
 	for _, field := range l.fields {
 		outline.Fields = append(outline.Fields, tables.Field{Column: batch.Column{Name: field.Name, Type: field.shown}})
 	}

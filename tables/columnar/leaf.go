@@ -155,10 +155,7 @@ func isASCII(text []byte) bool {
 func (c *Cells) spell() {
 	values := c.Vector
 	c.Build(batch.Type{Kind: batch.Text}, values.Len(), func(dst []byte, i int) []byte {
-		if len(c.Nanos) == 0 {
-			return values.AppendText(dst, i)
-		}
-		if c.Nanos[i] == 0 && values.Ints[i]%batch.Second == 0 {
+		if len(c.Nanos) == 0 || c.Nanos[i] == 0 && values.Ints[i]%batch.Second == 0 {
 			return values.AppendShortText(dst, i)
 		}
 		n := c.Nanos[i]

@@ -50,7 +50,7 @@ type stripe struct {
 func (Format) Open(_ context.Context, in tables.Input) (tables.Layout, error) {
 	f := new(file)
 	if in.Size() == 0 { // Hive leaves these for empty buckets
-		return columnar.NewLayout(f, nil, nil, in.Settings)
+		return columnar.NewLayout(f, nil, nil, in.Settings), nil
 	}
 	footer, err := f.readTail(columnar.NewSource(in), in.Size())
 	if err != nil {
@@ -75,7 +75,7 @@ func (Format) Open(_ context.Context, in tables.Input) (tables.Layout, error) {
 			}
 		}
 	}
-	return columnar.NewLayout(f, fields, groups, in.Settings)
+	return columnar.NewLayout(f, fields, groups, in.Settings), nil
 }
 
 // readTail reads the postscript and the statistics of stripes, and returns the footer.
@@ -144,8 +144,8 @@ func (f *file) parseStripes(footer message, size int64) (groups []columnar.Group
 		end, total = s.footer.End, total+rows
 		f.stripes, groups = append(f.stripes, s), append(groups, columnar.Group{Rows: rows, Stride: f.indexStride})
 	}
-	if total != footer.number(footerRows) {
-		return nil, columnar.Damaged("it has %d rows, but its stripes have %d", footer.number(footerRows), total)
+	if rows := footer.number(footerRows); rows != total && rows != 0 {
+		return nil, columnar.Damaged("it has %d rows, but its stripes have %d", rows, total)
 	}
 	return groups, nil
 }

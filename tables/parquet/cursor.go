@@ -51,7 +51,7 @@ func (c *cursor) appendReaders(readers []*reader, column *columnar.Column) []*re
 	})
 }
 
-func (f *file) rangeOf(meta *format.ColumnMetaData) columnar.Range {
+func (f *file) rangeOf(meta *chunkMetaData) columnar.Range {
 	start := meta.DataPageOffset
 	if at := meta.DictionaryPageOffset; at > 0 && (at < start || start == 0) {
 		start = at
@@ -144,7 +144,7 @@ type directory struct {
 type place struct{ offset, row int64 }
 
 // seek moves a reader from the start of a chunk to one of its rows.
-func (c *cursor) seek(r *reader, meta *format.ColumnMetaData, row int64) error {
+func (c *cursor) seek(r *reader, meta *chunkMetaData, row int64) error {
 	whole := c.rangeOf(meta)
 	if err := readHeader(&r.window, &r.header); err != nil {
 		return err

@@ -39,7 +39,7 @@ type pages struct {
 	transcoder               transcoder
 }
 
-func (p *pages) open(meta *format.ColumnMetaData, r columnar.Range) {
+func (p *pages) open(meta *chunkMetaData, r columnar.Range) {
 	p.window.Open(p.source, r)
 	p.codec, p.unread, p.left = meta.Codec, meta.NumValues, 0
 	p.dictionary.Reset(p.field.Type)

@@ -30,10 +30,10 @@ var errEncrypted = errors.New("encrypted Parquet cannot be read")
 
 // file is a footer, and what has been learnt from it.
 type file struct {
-	format.FileMetaData
+	footer
 	schema
 	dataEnd int64
-	// directories has a *directory for each *format.ColumnMetaData that was entered in the middle.
+	// directories has a *directory for each *chunkMetaData that was entered in the middle.
 	directories sync.Map
 }
 
@@ -64,7 +64,7 @@ func (Format) Open(_ context.Context, in tables.Input) (tables.Layout, error) {
 			markJulian(fields)
 		}
 	}
-	return columnar.NewLayout(f, fields, groups, in.Settings)
+	return columnar.NewLayout(f, fields, groups, in.Settings), nil
 }
 
 func markJulian(fields []columnar.Field) {
@@ -91,13 +91,13 @@ func readFooter(in tables.Input) (*file, error) {
 		return nil, err
 	}
 	f := &file{dataEnd: in.Size() - size}
-	if _, err := decodeThrift(tail[:size-trailer], &f.FileMetaData); err != nil {
+	if _, err := decodeThrift(tail[:size-trailer], &f.footer); err != nil {
 		return nil, columnar.Damaged("its footer cannot be read: %v", err)
 	}
 	return f, nil
 }
 
-func (f *file) checkGroup(group *format.RowGroup) error {
+func (f *file) checkGroup(group *rowGroup) error {
 	if len(group.Columns) != len(f.leaves) || group.NumRows < 0 || group.NumRows > 1<<40 {
 		return columnar.Damaged("a row group has %d columns and %d rows", len(group.Columns), group.NumRows)
 	}

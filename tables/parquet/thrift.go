@@ -6,7 +6,44 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 )
+
+// footer is the part of format.FileMetaData that reading needs. It stays cached,
+// so it is kept small, and it lets keys lack values, as the specification does.
+type footer struct {
+	Schema           thrift.Slice[format.SchemaElement] `thrift:"2,required"`
+	RowGroups        thrift.Slice[rowGroup]             `thrift:"4,required"`
+	KeyValueMetadata thrift.Slice[keyValue]             `thrift:"5"`
+	CreatedBy        string                             `thrift:"6"`
+	ColumnOrders     thrift.Slice[format.ColumnOrder]   `thrift:"7"`
+}
+
+type keyValue struct {
+	Key   string `thrift:"1"`
+	Value string `thrift:"2"`
+}
+
+type rowGroup struct {
+	Columns thrift.Slice[columnChunk] `thrift:"1,required"`
+	NumRows int64                     `thrift:"3,required"`
+}
+
+type columnChunk struct {
+	FilePath       string                      `thrift:"1"`
+	MetaData       chunkMetaData               `thrift:"3"`
+	CryptoMetadata format.ColumnCryptoMetaData `thrift:"8"`
+}
+
+type chunkMetaData struct {
+	Type                 format.Type             `thrift:"1,required"`
+	Codec                format.CompressionCodec `thrift:"4,required"`
+	NumValues            int64                   `thrift:"5,required"`
+	TotalCompressedSize  int64                   `thrift:"7,required"`
+	DataPageOffset       int64                   `thrift:"9,required"`
+	DictionaryPageOffset int64                   `thrift:"11"`
+	Statistics           format.Statistics       `thrift:"12"`
+}
 
 // decodeThrift decodes the struct at the start of data, which it borrows, and
 // returns its length. Data that ends too soon is io.ErrUnexpectedEOF.
