@@ -3,9 +3,11 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"syscall"
 	"time"
@@ -36,13 +38,17 @@ var ownTiming = regexp.MustCompile(`(?m)^seconds=(\S+)$`)
 // Command runs a program, whose output is the answer. A line "seconds=1.5" on its stderr becomes Result.Took.
 func Command(name, program string, args ...string) Contender {
 	return Contender{Name: name, Run: func() (Result, error) {
+		// On Linux a child's peak memory starts from its parent's, so that is reset first.
+		debug.FreeOSMemory()
+		_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 		var stdout, stderr bytes.Buffer
 		command := exec.Command(program, args...)
 		command.Stdout, command.Stderr = &stdout, &stderr
+		started := time.Now()
 		if err := command.Run(); err != nil {
 			return Result{}, fmt.Errorf("%w: %.2000s", err, &stderr)
 		}
-		result := Result{Answer: stdout.String(), Memory: command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss}
+		result := Result{Took: time.Since(started), Answer: stdout.String(), Memory: command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss}
 		if runtime.GOOS == "linux" {
 			result.Memory <<= 10
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ccvfs/settings"
 	"ccvfs/tables"
@@ -64,7 +65,7 @@ func (s *Schema) export(ctx context.Context, listing Listing) (object, error) {
 	if t.Settings.WithMetaFields {
 		table.pairs = append(table.pairs, settings.Pair{Key: "withMetaFields", Value: "true"})
 	}
-	columns, pieces := t.Settings.Declared, piecesOf(t.members)
+	columns, pieces, own := t.Settings.Declared, piecesOf(t.members), len(table.pairs)
 	if len(columns) > 0 || len(pieces) != 1 || pieces[0].reading()[0].Value == "text" {
 		// Several files are matched by name, and a line is no field: neither can be pinned down by idx.
 		table.pairs = append(table.pairs, t.Settings.Given(settings.Reading)...)
@@ -74,6 +75,7 @@ func (s *Schema) export(ctx context.Context, listing Listing) (object, error) {
 			columns = append(columns, settings.Column{Column: column.Column, Field: pieces[0].reader.Field(place)})
 		}
 	}
+	slices.SortStableFunc(table.pairs[own:], func(a, b settings.Pair) int { return strings.Compare(a.Key, b.Key) })
 	for _, column := range columns {
 		table.columns = append(table.columns, column.JSON())
 	}

@@ -172,7 +172,7 @@ func (f *File) learn(change func(*knowledge)) {
 func (f *File) Complete() bool {
 	known := f.snapshot()
 	_, sampled := known.layout.(Discoverer)
-	return !sampled || known.proven[guess{}] && !known.refuted[guess{}]
+	return !sampled || !f.Untyped() || known.proven[guess{}] && !known.refuted[guess{}]
 }
 
 // Discover reads the whole file for columns that its sample lacked.

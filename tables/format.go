@@ -83,7 +83,8 @@ type Layout interface {
 }
 
 // Discoverer is a Layout whose fields came from a sample, such as the keys of
-// JSON. Its Scan fails with ErrGuess at a record that has a field it lacks.
+// JSON. Its Scan fails with ErrGuess at a record that has a field it lacks, or
+// at a value that a Guessed field cannot hold.
 type Discoverer interface {
 	Layout
 	// Discover reads the whole file, and returns a Layout that is no Discoverer,
@@ -122,6 +123,8 @@ type Field struct {
 	batch.Column
 	// Untyped says that the vectors are cells of text whose type is yet to be inferred or declared.
 	Untyped bool
+	// Guessed says that a typed field of a Discoverer may turn out to need another type.
+	Guessed bool
 	// Unlisted says that an inferred schema leaves the field out, as it does a sheet's empty outer columns.
 	Unlisted bool
 }

@@ -227,7 +227,10 @@ func (r *Reader) Verify(ctx context.Context, in Input, columns []int) error {
 	if len(guesses) == 0 || r.outdated() {
 		return nil
 	}
-	if !slices.ContainsFunc(guesses, refuted) {
+	columns = slices.DeleteFunc(slices.Clone(columns), func(place int) bool {
+		return place < 0 || r.Field(place) == noField || !slices.Contains(guesses, r.picks[place].guess())
+	})
+	if !refuted(guess{}) && !slices.ContainsFunc(guesses, refuted) {
 		stream, err := r.Scan(ctx, in, Want{Columns: columns, Reject: func(context.Context, batch.Fault) error { return nil }})
 		if err == nil {
 			err = batch.Each(ctx, stream, func(*batch.Batch) error { return nil })
@@ -241,7 +244,7 @@ func (r *Reader) Verify(ctx context.Context, in Input, columns []int) error {
 	}
 	var names []string
 	for _, place := range columns {
-		if place >= 0 && r.guessed(r.picks[place]) {
+		if r.guessed(r.picks[place]) {
 			names = append(names, r.picks[place].name)
 		}
 	}

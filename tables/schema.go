@@ -148,14 +148,14 @@ func (r *Reader) guesses(columns []int) []guess {
 			guesses = append(guesses, g)
 		}
 	}
-	if sampled {
+	if sampled && r.file.Untyped() {
 		add(guess{})
 	}
 	for _, place := range columns {
 		if place < 0 || r.Field(place) == noField {
 			continue
 		}
-		if p := r.picks[place]; r.guessed(p) || sampled && !r.known.untyped(p.column) {
+		if p := r.picks[place]; r.guessed(p) || sampled && r.known.outline.Fields[p.field].Guessed {
 			add(p.guess())
 		}
 	}
