@@ -38,8 +38,10 @@ a schema and each file a table, so data/orders.csv is data.orders_csv.`,
 	}
 	o.declare(root)
 	root.AddCommand(
+		newServeCommand(o),
 		newQueryCommand(o),
 		newSchemaCommand(o),
+		newPasswordCommand(),
 	)
 	return root
 }
