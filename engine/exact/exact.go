@@ -1,16 +1,58 @@
-// Package exact makes go-mysql-server give MySQL's answers.
+// Package exact makes go-mysql-server give MySQL's answers, through its extension points.
+//
+// Rewrite turns every operator of a statement into a function call, which
+// packages scalar and aggregate bind, and restates what go-mysql-server cannot
+// plan. An analyzer rule then corrects the types of set operations and settles
+// the calls. It may import its subpackages and engine/syntax.
 package exact
 
 import (
+	"slices"
+	"sync"
+
+	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+
+	"ccvfs/engine/exact/aggregate"
+	"ccvfs/engine/exact/scalar"
 )
 
-// Rollup stands in for WITH ROLLUP, which the parser lacks. It is as long, so positions hold.
-const Rollup = ", `#rollup`"
+// settleID is outside the range of go-mysql-server's own rules.
+const settleID analyzer.RuleId = 1000
+
+var hookPlanner sync.Once
 
 // Install adds the corrections to an analyzer that has just been built.
-func Install(a *analyzer.Analyzer) {}
+func Install(a *analyzer.Analyzer) {
+	hookPlanner.Do(func() {
+		analyzer.ExternalFunctionProvider = functions{}
+		planbuilder.IsAggregateFunc = func(_ *sql.Context, name string) (bool, error) { return isAggregate(name), nil }
+		planbuilder.IsWindowFunc = func(_ *sql.Context, name string) (bool, error) { return aggregate.IsWindow(name), nil }
+	})
+	for _, batch := range a.Batches {
+		if batch.Desc == "once-before" {
+			batch.Rules = slices.Concat([]analyzer.Rule{{Id: settleID, Apply: settlePlan}}, batch.Rules)
+		}
+	}
+}
 
-// Rewrite corrects a parsed statement in place. Call it once, after any other change.
-func Rewrite(statement ast.Statement) error { return nil }
+func isAggregate(name string) bool { return aggregate.IsAggregate(name) || name == "any_value" }
+
+type functions struct{}
+
+// Function implements sql.FunctionProvider.
+func (functions) Function(_ *sql.Context, _, name string) (sql.Function, bool) {
+	f := sql.FunctionN{Name: name}
+	switch {
+	case scalar.Has(name):
+		f.Fn = func(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
+			return newPending(ctx, name, args)
+		}
+	case aggregate.IsAggregate(name), aggregate.IsWindow(name):
+		f.Fn = func(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
+			return aggregate.Bind(ctx, name, args...)
+		}
+	}
+	return f, f.Fn != nil
+}

@@ -64,7 +64,8 @@ func arithmetic() library {
 			digits: sumDigits,
 		}.bind),
 		"mod": alias("%"),
-		"/":   keepingDigits(divide),
+		"/":   keepingDigits(divide(Cast)),
+		"avg of": divide(shownAs), // takes the sum and the count
 		"div": wholeDivide,
 		"neg": keepingDigits(negate),
 		"&":   bitwise(func(a, b uint64) uint64 { return a & b }),
@@ -150,7 +151,8 @@ func remainder(a, b *apd.Decimal) *apd.Decimal {
 }
 
 // divide shows four more digits than the dividend has, but like MySQL it computes in groups of nine.
-func divide(s site) sql.Expression {
+func divide(show func(*sql.Context, sql.Expression, sql.Type) sql.Expression) binder {
+return func(s site) sql.Expression {
 	s, kind := s.numbers(2)
 	if kind == value.Double {
 		return fn2(types.Float64, func(a, b float64) (any, error) {
@@ -170,11 +172,12 @@ func divide(s site) sql.Expression {
 	whole := value.WholeDigits(s.typeOf(0)) + b
 	computed := min(max(nines(a)+nines(b), nines(a+b+increment)), value.MaxScale)
 	result := operator{decimals: quotient(computed, value.Truncate)}.exactly(s, value.DecimalType(whole, computed))
-	return shownAs(s.ctx, result, value.DecimalType(whole, a+increment))
+	return show(s.ctx, result, value.DecimalType(whole, a+increment))
+}
 }
 
 func wholeDivide(s site) sql.Expression {
-	s, _ = s.with(each(s.args, Precise)...).numbers(2)
+	s, _ = s.with(each(s.args, precise)...).numbers(2)
 	typ := types.Int64
 	if s.hasKind(value.Uint) {
 		typ = types.Uint64

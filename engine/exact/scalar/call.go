@@ -25,7 +25,7 @@ type Call struct {
 	eval         evaluator
 	coercibility byte
 	volatile     bool
-	hidesDigits  bool // a cast that only rounds a quotient for display
+	hidesDigits  bool // a cast that only rounds an average for display
 }
 
 // Eval implements sql.Expression.
@@ -59,6 +59,12 @@ func (c *Call) WithChildren(_ *sql.Context, children ...sql.Expression) (sql.Exp
 // IsNonDeterministic implements sql.NonDeterministicExpression.
 func (c *Call) IsNonDeterministic() bool { return c.volatile }
 
+// FunctionName implements sql.FunctionExpression.
+func (c *Call) FunctionName() string { return c.Name }
+
+// Description implements sql.FunctionExpression.
+func (c *Call) Description() string { return "" }
+
 // CollationCoercibility implements sql.CollationCoercible.
 func (c *Call) CollationCoercibility(*sql.Context) (sql.CollationID, byte) {
 	return value.Collation(c.typ), c.coercibility
@@ -88,7 +94,7 @@ func constant(ctx *sql.Context, e sql.Expression) (any, bool) {
 }
 
 func isConstant(e sql.Expression) bool {
-	_, isLiteral := Precise(e).(*expression.Literal)
+	_, isLiteral := precise(e).(*expression.Literal)
 	return isLiteral
 }
 

@@ -15,7 +15,7 @@ import (
 // Cast converts e to the type t.
 func Cast(ctx *sql.Context, e sql.Expression, t sql.Type) sql.Expression {
 	if value.KindOf(t).IsNumber() {
-		e = hexAsNumber(ctx, Precise(e))
+		e = hexAsNumber(ctx, precise(e))
 	}
 	from := e.Type(ctx)
 	if from.Equals(t) && (from == value.Loose) == (t == value.Loose) {
@@ -60,15 +60,15 @@ func hexAsNumber(ctx *sql.Context, e sql.Expression) sql.Expression {
 	return e
 }
 
-// Precise returns e with the digits that MySQL computes for a quotient but does not show.
-func Precise(e sql.Expression) sql.Expression {
+// precise returns e with the digits that MySQL computes for an average but does not show.
+func precise(e sql.Expression) sql.Expression {
 	if call, ok := e.(*Call); ok && call.hidesDigits {
 		return call.Args[0]
 	}
 	return e
 }
 
-// shownAs rounds a decimal to the type t for display, and leaves its digits for Precise.
+// shownAs rounds a decimal to the type t for display, and leaves its digits for precise.
 func shownAs(ctx *sql.Context, e sql.Expression, t sql.Type) sql.Expression {
 	from := e.Type(ctx)
 	if value.KindOf(from) != value.Decimal || from == value.Loose || value.Scale(from) <= value.Scale(t) {
@@ -79,13 +79,13 @@ func shownAs(ctx *sql.Context, e sql.Expression, t sql.Type) sql.Expression {
 	return call
 }
 
-// keepingDigits computes with the hidden digits of quotients, and shows the result as if there were none.
+// keepingDigits computes with the hidden digits of averages, and shows the result as if there were none.
 func keepingDigits(bind binder) binder {
 	return func(s site) sql.Expression {
 		shown := bind(s)
 		for _, arg := range s.args {
 			if call, ok := arg.(*Call); ok && call.hidesDigits && value.KindOf(shown.Type(s.ctx)).IsNumber() {
-				return shownAs(s.ctx, Precise(bind(s.with(each(s.args, Precise)...))), shown.Type(s.ctx))
+				return shownAs(s.ctx, precise(bind(s.with(each(s.args, precise)...))), shown.Type(s.ctx))
 			}
 		}
 		return shown
@@ -102,10 +102,6 @@ func casts() library {
 				return int(must(value.AsInt(v)))
 			}
 			return s.with(s.args[0]).castAs(s.word(1), size(2), max(size(3), 0))
-		},
-		"precise": func(s site) sql.Expression { return Precise(s.args[0]) },
-		"shown as": func(s site) sql.Expression {
-			return shownAs(s.ctx, s.args[0], value.DecimalType(value.WholeDigits(s.typeOf(0)), value.Scale(s.typeOf(1))))
 		},
 		"date": func(s site) sql.Expression {
 			s.takes(1, 1)
@@ -185,7 +181,7 @@ func (s site) whole(e sql.Expression) sql.Expression {
 	if e = hexAsNumber(s.ctx, e); value.KindOf(e.Type(s.ctx)).IsString() {
 		return e
 	}
-	return Number(s.ctx, Precise(e))
+	return Number(s.ctx, precise(e))
 }
 
 // bitsOf returns the 64 bits of a signed or unsigned whole number.

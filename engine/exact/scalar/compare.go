@@ -69,7 +69,7 @@ func (s site) comparisonType() sql.Type {
 	var numbers, moments sql.Type = types.Null, types.Null
 	for i := range s.args {
 		if s.kind(i).IsNumber() {
-			numbers = value.Common(numbers, Precise(s.args[i]).Type(s.ctx))
+			numbers = value.Common(numbers, precise(s.args[i]).Type(s.ctx))
 		} else if s.kind(i).IsTemporal() {
 			moments = value.Common(moments, s.typeOf(i))
 		}
@@ -116,7 +116,7 @@ func (s site) comparable(typ sql.Type) []sql.Expression {
 	if varying < 0 {
 		return args
 	}
-	column := Precise(s.args[varying])
+	column := precise(s.args[varying])
 	own, kind := column.Type(s.ctx), value.KindOf(typ)
 	switch ownKind := value.KindOf(own); {
 	case ownKind == value.Text && kind == value.Text && value.Collation(own) == value.Collation(typ):
@@ -144,7 +144,7 @@ func (s site) comparable(typ sql.Type) []sql.Expression {
 }
 
 func (s site) castToCompare(e sql.Expression, typ sql.Type) sql.Expression {
-	from := Precise(e).Type(s.ctx)
+	from := precise(e).Type(s.ctx)
 	kind := value.KindOf(typ)
 	switch {
 	case kind.IsTemporal() && value.KindOf(from).IsString():
@@ -161,7 +161,7 @@ func (s site) castToCompare(e sql.Expression, typ sql.Type) sql.Expression {
 	case kind == value.DateTime, kind == value.Int && types.IsSigned(from) && from != types.Boolean,
 		kind == value.Text && value.Collation(from) == value.Collation(typ),
 		kind == value.Decimal && value.Scale(from) == value.Scale(typ) && typ != value.Loose:
-		return Precise(e)
+		return precise(e)
 	}
 	return Cast(s.ctx, e, typ)
 }

@@ -86,7 +86,7 @@ func rounding(mode value.Rounding, double func(float64) float64) binder {
 	return func(s site) sql.Expression {
 		s.takes(2, 2)
 		shown := Number(s.ctx, s.args[0])
-		s = s.with(Precise(shown), toKind(s.ctx, s.args[1], types.Int64))
+		s = s.with(precise(shown), toKind(s.ctx, s.args[1], types.Int64))
 		typ := value.Common(shown.Type(s.ctx), shown.Type(s.ctx))
 		if s.kind(0) == value.Double {
 			return fn2(typ, func(f float64, places int64) (any, error) { return roundDouble(f, places, double) })(s)
@@ -118,7 +118,7 @@ func roundDouble(f float64, places int64, round func(float64) float64) (any, err
 // integral binds FLOOR and CEIL, which give a BIGINT wherever one is sure to hold the result.
 func integral(mode value.Rounding, double func(float64) float64) binder {
 	return func(s site) sql.Expression {
-		s, kind := s.with(each(s.args, Precise)...).numbers(1)
+		s, kind := s.with(each(s.args, precise)...).numbers(1)
 		typ := s.typeOf(0)
 		switch {
 		case kind == value.Double:

@@ -315,7 +315,7 @@ func format(s site) sql.Expression {
 	if s.takes(2, 3); len(s.args) == 3 {
 		return builtin("nit")(s)
 	}
-	number := Precise(s.args[0])
+	number := precise(s.args[0])
 	if s.kind(0) == value.Double {
 		number = s.bind("round", number, s.bind("greatest", toKind(s.ctx, s.args[1], types.Int64), literal(0)))
 	}

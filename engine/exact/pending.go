@@ -1,0 +1,41 @@
+package exact
+
+import (
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"ccvfs/engine/exact/scalar"
+)
+
+// A pending call keeps its arguments as they were written, so that it can be
+// bound again. The plan builder guesses wrongly at the types of set operations.
+type pending struct {
+	sql.Expression // bound for the types as they stand
+	name           string
+	args           []sql.Expression
+}
+
+func newPending(ctx *sql.Context, name string, args []sql.Expression) (sql.Expression, error) {
+	bound := make([]sql.Expression, len(args))
+	for i, arg := range args {
+		if bound[i] = arg; isPending(arg) {
+			bound[i] = arg.(*pending).Expression
+		}
+	}
+	call, err := scalar.Bind(ctx, name, bound...)
+	return &pending{call, name, args}, err
+}
+
+func isPending(e sql.Expression) bool {
+	_, ok := e.(*pending)
+	return ok
+}
+
+func (p *pending) Children() []sql.Expression { return p.args }
+
+func (p *pending) WithChildren(ctx *sql.Context, children ...sql.Expression) (sql.Expression, error) {
+	return newPending(ctx, p.name, children)
+}
+
+func (p *pending) CollationCoercibility(ctx *sql.Context) (sql.CollationID, byte) {
+	return sql.GetCoercibility(ctx, p.Expression)
+}
