@@ -63,16 +63,16 @@ func arithmetic() library {
 			},
 			digits: sumDigits,
 		}.bind),
-		"mod": alias("%"),
-		"/":   keepingDigits(divide(Cast)),
+		"mod":    alias("%"),
+		"/":      keepingDigits(divide(Cast)),
 		"avg of": divide(shownAs), // takes the sum and the count
-		"div": wholeDivide,
-		"neg": keepingDigits(negate),
-		"&":   bitwise(func(a, b uint64) uint64 { return a & b }),
-		"|":   bitwise(func(a, b uint64) uint64 { return a | b }),
-		"^":   bitwise(func(a, b uint64) uint64 { return a ^ b }),
-		"<<":  bitwise(func(a, b uint64) uint64 { return a << b }),
-		">>":  bitwise(func(a, b uint64) uint64 { return a >> b }),
+		"div":    wholeDivide,
+		"neg":    keepingDigits(negate),
+		"&":      bitwise(func(a, b uint64) uint64 { return a & b }),
+		"|":      bitwise(func(a, b uint64) uint64 { return a | b }),
+		"^":      bitwise(func(a, b uint64) uint64 { return a ^ b }),
+		"<<":     bitwise(func(a, b uint64) uint64 { return a << b }),
+		">>":     bitwise(func(a, b uint64) uint64 { return a >> b }),
 		"bit_count": func(s site) sql.Expression {
 			return fn1(types.Int64, func(v any) (any, error) {
 				n, err := bitsOf(v)
@@ -152,28 +152,28 @@ func remainder(a, b *apd.Decimal) *apd.Decimal {
 
 // divide shows four more digits than the dividend has, but like MySQL it computes in groups of nine.
 func divide(show func(*sql.Context, sql.Expression, sql.Type) sql.Expression) binder {
-return func(s site) sql.Expression {
-	s, kind := s.numbers(2)
-	if kind == value.Double {
-		return fn2(types.Float64, func(a, b float64) (any, error) {
-			if b == 0 {
-				return nil, nil
-			}
-			return value.Finite(a / b)
-		})(s)
+	return func(s site) sql.Expression {
+		s, kind := s.numbers(2)
+		if kind == value.Double {
+			return fn2(types.Float64, func(a, b float64) (any, error) {
+				if b == 0 {
+					return nil, nil
+				}
+				return value.Finite(a / b)
+			})(s)
+		}
+		if s.isLoose() {
+			return operator{decimals: quotient(value.MaxScale, value.Nearest)}.exactly(s, value.Loose)
+		}
+		setting := must(s.ctx.GetSessionVariable(s.ctx, "div_precision_increment"))
+		increment := int(must(value.AsInt(setting)))
+		nines := func(digits int) int { return (digits + 8) / 9 * 9 }
+		a, b := value.Scale(s.typeOf(0)), value.Scale(s.typeOf(1))
+		whole := value.WholeDigits(s.typeOf(0)) + b
+		computed := min(max(nines(a)+nines(b), nines(a+b+increment)), value.MaxScale)
+		result := operator{decimals: quotient(computed, value.Truncate)}.exactly(s, value.DecimalType(whole, computed))
+		return show(s.ctx, result, value.DecimalType(whole, a+increment))
 	}
-	if s.isLoose() {
-		return operator{decimals: quotient(value.MaxScale, value.Nearest)}.exactly(s, value.Loose)
-	}
-	setting := must(s.ctx.GetSessionVariable(s.ctx, "div_precision_increment"))
-	increment := int(must(value.AsInt(setting)))
-	nines := func(digits int) int { return (digits + 8) / 9 * 9 }
-	a, b := value.Scale(s.typeOf(0)), value.Scale(s.typeOf(1))
-	whole := value.WholeDigits(s.typeOf(0)) + b
-	computed := min(max(nines(a)+nines(b), nines(a+b+increment)), value.MaxScale)
-	result := operator{decimals: quotient(computed, value.Truncate)}.exactly(s, value.DecimalType(whole, computed))
-	return show(s.ctx, result, value.DecimalType(whole, a+increment))
-}
 }
 
 func wholeDivide(s site) sql.Expression {

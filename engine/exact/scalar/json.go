@@ -17,7 +17,7 @@ func jsonFunctions() library {
 	return library{
 		"json_array":  func(s site) sql.Expression { return s.ofTrees(s.document, types.JSON, jsonArray) },
 		"json_object": func(s site) sql.Expression { return s.ofTrees(s.document, types.JSON, JSONObject) },
-		"json of": func(s site) sql.Expression { return s.document(s.args[0]) },
+		"json of":     func(s site) sql.Expression { return s.document(s.args[0]) },
 		"json_unquote": func(s site) sql.Expression {
 			return fn1(types.LongText, func(text string) (any, error) {
 				if len(text) < 2 || text[0] != '"' || !strings.HasSuffix(text, `"`) {
