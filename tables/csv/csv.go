@@ -86,12 +86,15 @@ func detect(head *delimited.Head, d delimited.Dialect, usual string) delimited.D
 		t := head.Table(candidate, trialRows)
 		switch {
 		case !slices.ContainsFunc(t.Rows[t.Top.Skip:], func(row grid.Row) bool { return len(row) > 1 }):
-		case t.Width <= 1 && t.Fit() < len(t.Rows[t.Top.Skip:]):
-			if sep == "," && best == nil && areDecimals(t.Body()) {
-				chosen.Sep = ";"
+		case t.Width > 1:
+			if best == nil || cmp.Or(cmp.Compare(t.Fit(), best.Fit()), cmp.Compare(tidiness(t), tidiness(best))) > 0 {
+				best, chosen = t, candidate
 			}
-		case best == nil || t.Fit() > best.Fit() || t.Fit() == best.Fit() && tidiness(t) > tidiness(best):
-			best, chosen = t, candidate
+		case best != nil:
+		case len(t.Rows[t.Top.Skip]) > 1 && t.Fit() == len(t.Rows[t.Top.Skip:]): // one column and a trailing separator
+			chosen = candidate
+		case sep == "," && areDecimals(t.Body()):
+			chosen.Sep = ";"
 		}
 	}
 	return chosen

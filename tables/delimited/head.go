@@ -237,7 +237,7 @@ func (t *Table) measure(s settings.Settings) {
 			t.Width--
 			t.trailing = true
 		} else {
-			t.trailing = common == t.Width+1 && allEndEmpty(common)
+			t.trailing = t.Width > 1 && common == t.Width+1 && allEndEmpty(common)
 		}
 	case len(body) > 0 && len(body[0]) == needed:
 		t.Width = needed

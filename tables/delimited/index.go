@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -17,6 +18,7 @@ type index struct {
 	returns      int  // how many carriage returns a line end may have
 	ascii        bool // the block is
 	doubled      bool // some quotes are
+	bare         bool // it has no quote and no word for NULL
 }
 
 // parseRegular indexes the records of data, unless the dialect or any record calls for the plain parser.
@@ -34,6 +36,7 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 	found := p.kernel.mark(whole, (p.Sep + "\n")[0], p.Quote, x.marks[1:])
 	x.rows, x.stride, x.returns = int(found.records), p.width, len(p.ends[0])-1
 	x.ascii, x.doubled = found.high == 0, found.doubled != 0
+	x.bare = len(p.fields) == 0 || !slices.ContainsFunc(p.leads, func(c byte) bool { return bytes.IndexByte(whole, c) >= 0 })
 	if p.trailing {
 		x.stride++
 	}
@@ -41,18 +44,37 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 		return 0, 0, false
 	}
 	// With as many line feeds as rows, one at the end of each row leaves none for elsewhere.
-	start := uint32(0)
-	for i := x.stride; i <= x.rows*x.stride; i += x.stride {
-		end := x.marks[i]
-		if data[end] != '\n' || (needsReturn || p.trailing || p.special[data[start]]) && !p.isRow(data, i, needsReturn) {
-			return 0, 0, false
-		}
-		start = end + 1
+	marks := x.marks[:x.rows*x.stride+1]
+	shortest := shortestRow(data, marks, x.stride)
+	if shortest == 0 {
+		return 0, 0, false
 	}
-	if size = int(start); final && size < len(data) {
+	if mayBeEmpty := x.stride > 1 && int(shortest) <= 2*x.stride+x.returns; mayBeEmpty || needsReturn || p.trailing {
+		for i := x.stride; i < len(marks); i += x.stride {
+			if !p.isRow(data, i, needsReturn) {
+				return 0, 0, false
+			}
+		}
+	}
+	if size = int(marks[len(marks)-1] + 1); final && size < len(data) {
 		return 0, 0, false
 	}
 	return size, int(found.lines) - bytes.Count(whole[size:], []byte{'\n'}), true
+}
+
+// shortestRow is the least size of a row with its line end, or 0 if some row does not end at a line feed.
+//
+//go:noinline
+func shortestRow(data []byte, marks []uint32, stride int) uint32 {
+	shortest, previous := uint32(math.MaxUint32), marks[0]
+	for i := uint(stride); i < uint(len(marks)); i += uint(stride) {
+		end := marks[i]
+		if data[end] != '\n' {
+			return 0
+		}
+		shortest, previous = min(shortest, end-previous), end
+	}
+	return shortest
 }
 
 // isRow takes a closer look at the record that ends at the given mark.
@@ -61,7 +83,7 @@ func (p *parser) isRow(data []byte, last int, needsReturn bool) bool {
 	start, feed := x.marks[last-x.stride]+1, x.marks[last]
 	end := withoutReturns(data, start, feed, x.returns)
 	return (!needsReturn || end < feed) && (!p.trailing || x.marks[last-1]+1 == end) &&
-		(x.stride == 1 || data[start] == p.Quote || !p.onlySeparators(data[start:end]))
+		(x.stride == 1 || !p.onlySeparators(data[start:end]))
 }
 
 func withoutReturns(data []byte, start, end uint32, most int) uint32 {
@@ -71,26 +93,81 @@ func withoutReturns(data []byte, start, end uint32, most int) uint32 {
 	return end
 }
 
+// fillFromIndex makes a few tight passes, each only where the block calls for it.
 func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
-	x, data, spans, special := &p.index, p.data, col.Spans, &p.special
-	marks, stride, atLineEnd := x.marks, x.stride, field == x.stride-1
-	i := first*stride + field
-	for row := range spans {
-		span := batch.Span{Start: marks[i] + 1, End: marks[i+1]}
-		i += stride
-		if atLineEnd {
-			span.End = withoutReturns(data, span.Start, span.End, x.returns)
-		}
-		spans[row] = span
-		if lead := data[span.Start]; special[lead] {
-			c := cell{Span: span}
-			if lead == p.Quote && lead != 0 {
-				c = cell{Span: batch.Span{Start: span.Start + 1, End: span.End - 1}, quoted: true}
-				c.escaped = x.doubled && bytes.IndexByte(data[c.Start:c.End], lead) >= 0
-			} else if lead == ' ' && p.Spaced && field > 0 {
-				c.Start++
+	x, data, spans := &p.index, p.data, col.Spans
+	shortest := gather(spans, x.marks[first*x.stride+field:], x.stride)
+	if field == x.stride-1 && bytes.IndexByte(data, '\r') >= 0 {
+		shortest = dropReturns(data, spans, x.returns)
+	}
+	if shortest > 0 && x.bare && !p.Spaced {
+		return
+	}
+	if p.Spaced && field > 0 {
+		for i, span := range spans {
+			if data[span.Start] == ' ' {
+				spans[i].Start++
 			}
-			p.store(col, row, c)
 		}
 	}
+	for row := 0; ; row++ {
+		if row += p.skipPlain(spans[row:]); row == len(spans) {
+			return
+		}
+		c := cell{Span: spans[row]}
+		if data[c.Start] == p.Quote && p.Quote != 0 {
+			c = cell{Span: batch.Span{Start: c.Start + 1, End: c.End - 1}, quoted: true}
+			c.escaped = bytes.IndexByte(data[c.Start:c.End], p.Quote) >= 0
+		}
+		p.store(col, row, c)
+	}
+}
+
+// gather takes the field at the start of marks from each row, and returns the least size.
+//
+//go:noinline
+func gather(spans []batch.Span, marks []uint32, stride int) (shortest uint32) {
+	shortest = math.MaxUint32
+	at := uint(0)
+	for i := range spans {
+		start, end := marks[at]+1, marks[at+1]
+		spans[i], shortest = batch.Span{Start: start, End: end}, min(shortest, end-start)
+		at += uint(stride)
+	}
+	return shortest
+}
+
+// dropReturns takes the line ends' carriage returns off last fields, and returns the least size.
+func dropReturns(data []byte, spans []batch.Span, most int) (shortest uint32) {
+	shortest = math.MaxUint32
+	for i, span := range spans {
+		end := withoutReturns(data, span.Start, span.End, most)
+		spans[i].End, shortest = end, min(shortest, end-span.Start)
+	}
+	return shortest
+}
+
+// skipPlain takes the quotes off fields, up to the first that may be NULL or have a doubled quote.
+func (p *parser) skipPlain(spans []batch.Span) int {
+	data, special, quote, doubled := p.data, &p.special, p.Quote, p.index.doubled
+	for i, span := range spans {
+		lead := data[span.Start]
+		if !special[lead] {
+			continue
+		}
+		start, end := span.Start+1, span.End-1
+		if lead != quote || quote == 0 || doubled && mayHold(data, start, end, quote) {
+			return i
+		}
+		spans[i] = batch.Span{Start: start, End: end}
+	}
+	return len(spans)
+}
+
+// mayHold rules a byte out of a short field, without a call.
+func mayHold(data []byte, start, end uint32, c byte) bool {
+	if end-start > 8 || end < 8 {
+		return true
+	}
+	return zeroBytes(binary.LittleEndian.Uint64(data[end-8:end])^ones*uint64(c))>>(8-(end-start)) != 0
 }

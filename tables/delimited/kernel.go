@@ -8,6 +8,8 @@ import (
 // chunk is how many bytes a kernel takes at a time: one for each bit of a mask.
 const chunk = 64
 
+const ones = 0x0101010101010101
+
 // marker is a kernel's input, state and findings.
 type marker struct {
 	sep, quote byte
@@ -54,7 +56,6 @@ func (k kernel) mark(text []byte, sep, quote byte, marks []uint32) marker {
 
 // markPortably adds the marks of whole chunks to those it has found before.
 func markPortably(m *marker, text []byte, marks []uint32) {
-	const ones = 0x0101010101010101
 	sep, quote := ones*uint64(m.sep), ones*uint64(m.quote)
 	for ; len(text) >= chunk; text, m.offset = text[chunk:], m.offset+chunk {
 		var seps, feeds, quotes, returns uint64

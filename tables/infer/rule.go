@@ -31,6 +31,7 @@ func (r Rule) Convert(style *Style, cells, scratch *batch.Vector, misfits []int3
 		return scratch, r.appendEach(style, cells, scratch, len(cells.Spans), misfits)
 	}
 	scratch.Reset(r.Type)
+	misfits = r.appendShort(style, cells, scratch, misfits)
 	for rows := len(cells.Spans); scratch.Len() < rows; {
 		stop := rows
 		if r.appendPlain(style, cells, scratch) {
