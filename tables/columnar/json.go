@@ -38,10 +38,11 @@ func (c *Column) rewind() {
 }
 
 type renderer struct {
-	source *Source
-	start  int    // of the current row's JSON
-	fault  string // of a value in the current row
-	err    error
+	source   *Source
+	start    int    // of the current row's JSON
+	fault    string // of a value in the current row
+	metadata []byte // of the current Variant
+	err      error
 }
 
 // value appends the next row of a column.
@@ -62,6 +63,12 @@ func (r *renderer) value(dst []byte, c *Column) []byte {
 			dst = r.value(append(json.AppendString(comma(dst, i), []byte(kid.Name)), ':'), kid)
 		}
 		return append(dst, '}')
+	case c.Shape == Variant:
+		start := len(dst)
+		if dst = r.variant(dst, c); len(dst) == start {
+			dst = append(dst, "null"...)
+		}
+		return dst
 	case c.Shape != Scalar:
 		return r.collection(dst, c)
 	case row >= c.Cells.Len():

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"ccvfs/batch"
 	"ccvfs/settings"
@@ -22,19 +23,21 @@ type Shape uint8
 const (
 	Scalar Shape = iota
 	Struct
-	List  // of its one kid
-	Map   // from its first kid to its second
-	Union // one of its kids
+	List    // of its one kid
+	Map     // from its first kid to its second
+	Union   // one of its kids
+	Variant // any JSON value, in Parquet's way
 )
 
 // Field is a node of a file's schema.
 type Field struct {
 	Name string
 	// ID is the format's own number for the node.
-	ID    int
-	Shape Shape
-	Kids  []Field
-	Leaf  // of a Scalar
+	ID            int
+	Shape         Shape
+	Kids          []Field
+	Leaf          // of a Scalar
+	DecodeVariant VariantDecoder
 }
 
 // Group is a row group or a stripe.
@@ -71,7 +74,7 @@ type layout struct {
 // NewLayout describes a file. It settles the type in which each field is shown.
 func NewLayout(file File, fields []Field, groups []Group, s settings.Settings) tables.Layout {
 	for i := range fields {
-		fields[i].settle(s, false)
+		fields[i].settle(s.TimeZone, false)
 	}
 	l := layout{file, fields, groups}
 	if slices.ContainsFunc(fields, Field.guessed) {
@@ -80,12 +83,12 @@ func NewLayout(file File, fields []Field, groups []Group, s settings.Settings) t
 	return &l
 }
 
-func (f *Field) settle(s settings.Settings, nested bool) {
+func (f *Field) settle(zone *time.Location, nested bool) {
 	for i := range f.Kids {
-		f.Kids[i].settle(s, true)
+		f.Kids[i].settle(zone, true)
 	}
 	if f.Local {
-		f.zone = s.TimeZone
+		f.zone = zone
 	}
 	switch {
 	case f.Shape != Scalar:

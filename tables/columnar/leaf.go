@@ -60,6 +60,13 @@ func (l *Leaf) Finish(c *Cells) error {
 	return nil
 }
 
+// FinishForJSON is Finish for values that belong to no field, and reports whether all are sound.
+func (c *Cells) FinishForJSON() bool {
+	loose := Field{Leaf: Leaf{Type: c.Type, Nanos: len(c.Nanos) > 0}}
+	loose.settle(nil, true)
+	return loose.Finish(c) == nil && len(c.Faults) == 0
+}
+
 // finishDays finishes values that count so many units in a day.
 func (l *Leaf) finishDays(c *Cells, unit int64) {
 	if l.Julian {

@@ -125,7 +125,7 @@ func (l *leaf) describe(e *format.SchemaElement) columnar.Leaf {
 // decode makes c the first n plainly encoded values, which it may borrow, and returns the rest.
 func (l *leaf) decode(c *columnar.Cells, t batch.Type, plain []byte, n int) (rest []byte, err error) {
 	c.Reset(t)
-	if l.physical == format.Boolean || n < 0 || n > len(plain) || n*l.width > len(plain) {
+	if l.physical == format.Boolean || n < 0 || n > len(plain)+1 || n*l.width > len(plain) {
 		return nil, columnar.Short()
 	}
 	data, rest := plain[:n*l.width], plain[n*l.width:]

@@ -1,7 +1,7 @@
 // Package parquet reads and writes Apache Parquet. It takes the metadata types
 // and bit packing from parquet-go, and decodes pages itself, straight into
 // vectors and with every size checked. Of this module it imports batch,
-// settings, tables and tables/columnar.
+// settings, tables, tables/columnar and tables/json.
 package parquet
 
 import (

@@ -12,6 +12,8 @@ import (
 type schema struct {
 	nodes  []node // by Field.ID
 	leaves []leaf
+
+	decodeVariant columnar.VariantDecoder
 }
 
 // levels places a field among the definition and repetition levels of the leaves below it.
@@ -41,6 +43,7 @@ func (s *schema) parse(flat []format.SchemaElement, limits settings.Settings) ([
 	if err != nil {
 		return nil, err
 	}
+	s.decodeVariant = variantDecoder(limits.MaxJSONDepth, limits.MaxRecordSize)
 	return s.fields(root.kids, levels{}), nil
 }
 
@@ -104,6 +107,9 @@ func (s *schema) field(e element, at levels) columnar.Field {
 	switch {
 	case len(e.kids) > 1 || !entry.repeated() || !isList && !isMap:
 		f.Kids = s.fields(e.kids, at.kid())
+		if _, isVariant := e.LogicalType.Value.(*format.VariantType); isVariant {
+			markVariant(&f, s.decodeVariant)
+		}
 	case isMap && len(entry.kids) == 2:
 		f.Shape, f.Kids = columnar.Map, s.fields(entry.kids, at.element())
 	case len(entry.kids) != 1 || entry.kids[0].repeated() || entry.Name == "array" || entry.Name == e.Name+"_tuple":

@@ -1,8 +1,9 @@
 """pyarrow as a second opinion.
 
-peer.py write DIR       writes files of every type, encoding and codec
-peer.py write-long DIR  writes files of one long row group or stripe
-peer.py check FILE...   compares what pyarrow reads in each with FILE.jsonl, which has an array for each row
+peer.py write DIR           writes files of every type, encoding and codec
+peer.py write-long DIR      writes files of one long row group or stripe
+peer.py write-fixtures DIR  writes the small files in fixtures/, except DuckDB's variant.parquet
+peer.py check FILE...       compares what pyarrow reads in each with FILE.jsonl, which has an array for each row
 """
 import base64
 import json
@@ -188,6 +189,25 @@ def write_long(folder):
         orc.write_table(table, f"{folder}/{codec}.orc", compression=codec, dictionary_key_size_threshold=0.1, row_index_stride=10_001)
 
 
+def write_fixtures(folder):
+    bad_text = pa.array([b"ok", None, b"caf\xe9", b"ok"]).view(pa.string())
+    tables = {
+        "nested": pa.table({
+            "list": pa.array([[[1, None], []], None, [], [None, [2**63 - 1]]], pa.list_(pa.list_(pa.int64()))),
+            "map": pa.array([[(1, 'a"')], [], None, [(2, None), (3, "é")]], pa.map_(pa.int32(), pa.string())),
+            "struct": pa.array([{"d": Decimal("1" * 28 + ".10"), "f": 0.1}, {"f": math.inf}, {}, None],
+                               pa.struct({"d": pa.decimal128(30, 2), "f": pa.float32()}))}),
+        "nanos": pa.table({"whole": pa.array([1000, None, -1000], pa.timestamp("ns")), "finer": pa.array([0, 1000, -1], pa.timestamp("ns"))}),
+        "faults": pa.table({"text": bad_text, "day": pa.array([0, 1, 2, 3_000_000], pa.date32()),
+                            "list": pa.ListArray.from_arrays([0, 0, 1, 1, 1], bad_text.slice(2))})}
+    for name, table in tables.items():
+        pq.write_table(table, f"{folder}/{name}.parquet", store_schema=False, compression="none", use_deprecated_int96_timestamps=True)
+        orc.write_table(table, f"{folder}/{name}.orc", file_version="0.11" if name == "nested" else "0.12")
+    pq.write_table(table_of([pa.int64(), pa.string(), pa.float32()], 40), f"{folder}/delta.parquet", store_schema=False,
+                   compression="none", use_dictionary=False, data_page_version="2.0",
+                   column_encoding={"c0": "DELTA_BINARY_PACKED", "c1": "DELTA_BYTE_ARRAY", "c2": "BYTE_STREAM_SPLIT"})
+
+
 if sys.argv[1] == "check":
     sys.exit("\n".join(filter(None, map(check, sys.argv[2:]))) or 0)
-{"write": write, "write-long": write_long}[sys.argv[1]](sys.argv[2])
+{"write": write, "write-long": write_long, "write-fixtures": write_fixtures}[sys.argv[1]](sys.argv[2])
