@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"math/bits"
 	"path"
 	"strings"
 
@@ -85,41 +84,64 @@ func (b *bracketSplitter[State]) Emit(ctx context.Context, block blocks.Block, e
 
 // wholeRecords is the length of the records at the start of text. An array is
 // cut before a comma, so only its first block starts with a bracket.
-func wholeRecords(text []byte, f framing) (size int) {
-	depth := 0
+func wholeRecords(text []byte, f framing) int {
+	var start nesting
 	if f == array && bytes.HasPrefix(bytes.TrimLeft(text, " \t\r\n"), []byte("[")) {
-		depth = -1
+		start.depth = -1
 	}
-	var inString uint64 // lowBits or 0
-	for at := 0; at < len(text); {
-		// A word at a time, while no record can end and nothing is escaped.
+	// Only the last record's end matters, and that is seldom far from the end of the text.
+	for tail := 1 << 10; ; tail *= 32 {
+		n := start
+		n.skim(text[:max(len(text)-tail, 0)])
+		if size := n.walk(text, f); size > 0 || tail >= len(text) {
+			return size
+		}
+	}
+}
+
+// nesting is a place in a text, and what encloses it.
+type nesting struct {
+	at, depth int
+	inString  uint64 // lowBits or 0
+}
+
+// skim moves to about the end of text, a word at a time.
+func (n *nesting) skim(text []byte) {
+	for n.at+8 <= len(text) {
+		at, depth, inString := n.at, n.depth, n.inString
 		for ; at+8 <= len(text); at += 8 {
 			word := binary.LittleEndian.Uint64(text[at:])
-			quoted := equal(word, '"')*lowBits&lowBits ^ inString // the product sums up the quotes so far
-			folded := word | lowBits*('{'-'[')
-			closes := bits.OnesCount64(equal(folded, '}') &^ quoted)
-			if closes >= depth || equal(word, '\\') != 0 {
+			if equal(word, '\\') != 0 {
 				break
 			}
-			depth += bits.OnesCount64(equal(folded, '{')&^quoted) - closes
+			// Multiplying by lowBits adds each byte to all those after it.
+			quoted := equal(word, '"')*lowBits&lowBits ^ inString
+			folded := word | lowBits*('{'-'[')
+			depth += int(equal(folded, '{')&^quoted*lowBits>>56) - int(equal(folded, '}')&^quoted*lowBits>>56)
 			inString = quoted >> 56 * lowBits
 		}
-		for stop := min(at+8, len(text)); at < stop; at++ {
-			switch c := text[at]; {
-			case c == '"':
-				inString ^= lowBits
-			case c == '\\':
-				at++
-			case inString != 0:
-			case c == '{', c == '[':
-				depth++
-			case c == '}', c == ']':
-				if depth--; depth == 0 && f == sequence {
-					size = at + 1
-				}
-			case c == ',' && depth == 0 && f == array:
-				size = at
+		*n = nesting{at, depth, inString}
+		n.walk(text[:min(at+8, len(text))], lines)
+	}
+}
+
+// walk moves to the end of text, and returns the end of the last record that it passed, or 0.
+func (n *nesting) walk(text []byte, f framing) (size int) {
+	for ; n.at < len(text); n.at++ {
+		switch c := text[n.at]; {
+		case c == '"':
+			n.inString ^= lowBits
+		case c == '\\':
+			n.at++
+		case n.inString != 0:
+		case c == '{', c == '[':
+			n.depth++
+		case c == '}', c == ']':
+			if n.depth--; n.depth == 0 && f == sequence {
+				size = n.at + 1
 			}
+		case c == ',' && n.depth == 0 && f == array:
+			size = n.at
 		}
 	}
 	return size

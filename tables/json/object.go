@@ -2,7 +2,6 @@ package json
 
 import (
 	"encoding/binary"
-	"math/bits"
 )
 
 // member is a key, and where its value was last found.
@@ -58,8 +57,7 @@ func (o *objects) object(at int) int {
 	text, next := o.text, &o.first
 	for at++; ; {
 		var m *member
-		// A lead and the first word of the value are read without further checks.
-		if rest := text[at:]; len(rest) >= next.length+leadWords && next.member != nil &&
+		if rest := text[at:]; len(rest) >= max(next.length, leadWords) && next.member != nil &&
 			(binary.LittleEndian.Uint64(rest)^next.words[0])&next.masks[0]|(binary.LittleEndian.Uint64(rest[8:])^next.words[1])&next.masks[1] == 0 &&
 			(next.length <= leadWords || string(rest[leadWords:next.length]) == string(next.rest)) {
 			m, at = next.member, at+next.length
@@ -72,7 +70,7 @@ func (o *objects) object(at int) int {
 			o.repeated = m
 		}
 		start := at
-		if at, m.escaped = shortValue(text, at), false; at == failed {
+		if at, m.escaped = commonScalar(text, at), false; at == failed {
 			start, o.escaped = o.space(start), false
 			if at = o.value(start); at == failed {
 				return failed
@@ -81,38 +79,6 @@ func (o *objects) object(at int) int {
 		}
 		m.start, m.end, m.record, next = uint32(start), uint32(at), o.record, &m.follower
 	}
-}
-
-// shortValue is the end of a string without escapes or of a short, plain number. For anything else it fails.
-func shortValue(text []byte, at int) int {
-	if at+leadWords >= len(text) {
-		return failed
-	}
-	if text[at] == '"' {
-		for at++; at+8 <= len(text); at += 8 {
-			if found := specials(binary.LittleEndian.Uint64(text[at:])); found != 0 {
-				if at += bits.TrailingZeros64(found) / 8; text[at] == '"' {
-					return at + 1
-				}
-				break
-			}
-		}
-		return failed
-	}
-	whole := bits.TrailingZeros64(nonDigits(binary.LittleEndian.Uint64(text[at:]))) / 8
-	if whole == 0 || whole > 1 && text[at] == '0' {
-		return failed
-	}
-	if at += whole; text[at] == '.' {
-		fraction := bits.TrailingZeros64(nonDigits(binary.LittleEndian.Uint64(text[at+1:]))) / 8
-		if at += 1 + fraction; fraction == 0 || at >= len(text) {
-			return failed
-		}
-	}
-	if text[at] != ',' && text[at] != '}' {
-		return failed
-	}
-	return at
 }
 
 // nextMember reads the lead that was not foreseen. At the end of the object, or on an error, it returns no member.

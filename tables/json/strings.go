@@ -3,7 +3,6 @@ package json
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/hex"
 	"math/bits"
 	"strings"
 	"unicode/utf16"
@@ -61,13 +60,17 @@ func readEscape(text []byte) (letter rune, length int) {
 	return 0, 0
 }
 
-func readUnit(text []byte) (rune, bool) {
-	if len(text) < 6 || string(text[:2]) != `\u` {
+func readUnit(text []byte) (unit rune, ok bool) {
+	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
 		return 0, false
 	}
-	var unit [2]byte
-	_, err := hex.Decode(unit[:], text[2:6])
-	return rune(binary.BigEndian.Uint16(unit[:])), err == nil
+	for _, c := range text[2:6] {
+		if c-'0' > 9 && c|0x20-'a' > 5 {
+			return 0, false
+		}
+		unit = unit<<4 | rune(c&15+c>>6*9)
+	}
+	return unit, true
 }
 
 // appendUnescaped appends the inside of a string that a scanner has checked.

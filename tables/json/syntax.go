@@ -72,6 +72,47 @@ func (s *scanner) value(at int) int {
 	return end
 }
 
+// commonScalar is the end of a word, a string without escapes or a number
+// without an exponent. It leaves all else, errors included, to scalar.
+func commonScalar(text []byte, at int) int {
+	if at+8 > len(text) {
+		return failed
+	}
+	word := binary.LittleEndian.Uint64(text[at:])
+	switch c := byte(word); {
+	case c == '"':
+		for at++; at+8 <= len(text); at += 8 {
+			if found := specials(binary.LittleEndian.Uint64(text[at:])); found != 0 {
+				if at += bits.TrailingZeros64(found) / 8; text[at] == '"' {
+					return at + 1
+				}
+				break
+			}
+		}
+	case c-'0' <= 9:
+		end := digitsEnd(text, at)
+		if c == '0' && end > at+1 {
+			break
+		}
+		if end < len(text) && text[end] == '.' {
+			at = end + 1
+			end = digitsEnd(text, at)
+		}
+		if end > at && end < len(text) && text[end]|0x20 != 'e' {
+			return end
+		}
+	default:
+		// Which of the words comes is hard to predict, so no branch depends on it.
+		const null, yes, no = 0x6c6c756e, 0x65757274, 0x65736c6166
+		length := 4 + int(word>>1&^(word>>3)&1) // of n, t and f, only f has bit 1 without bit 3
+		word &= 1<<(8*length) - 1
+		if min(word^null, word^yes, word^no) == 0 {
+			return at + length
+		}
+	}
+	return failed
+}
+
 func (s *scanner) scalar(at int) int {
 	rest := s.text[at:]
 	switch c := s.peek(at); {
@@ -148,8 +189,10 @@ func (s *scanner) key(at int) (keyEnd, next int) {
 	if s.peek(at) != '"' {
 		return 0, s.expected(at, "a key in double quotes")
 	}
-	if keyEnd = s.string(at); keyEnd == failed {
-		return 0, failed
+	if keyEnd = plainEnd(s.text, at+1) + 1; s.peek(keyEnd-1) != '"' {
+		if keyEnd = s.string(at); keyEnd == failed {
+			return 0, failed
+		}
 	}
 	if at = s.space(keyEnd); s.peek(at) != ':' {
 		return 0, s.expected(at, "a colon")
@@ -169,6 +212,8 @@ func (s *scanner) nested(at int) int {
 			}
 			s.closers = append(s.closers, opener+'}'-'{')
 			at++
+		} else if end := commonScalar(s.text, at); end != failed {
+			at = end
 		} else if at = s.scalar(at); at == failed {
 			return failed
 		}
