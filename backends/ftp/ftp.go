@@ -136,7 +136,7 @@ func (d *Driver) Stat(ctx context.Context, name string) (entry backends.Entry, e
 			return err
 		}
 		// LIST takes a pattern, and no two servers escape one alike.
-		lines, err := c.List("-a " + strings.NewReplacer("[", "?", "{", "?", `\`, "?", " ", "?", "-", "?").Replace(entry.Path))
+		lines, err := c.List("-a " + strings.NewReplacer("[", "*", "{", "*", "?", "*", `\`, "*").Replace(entry.Path))
 		if slices.ContainsFunc(lines, func(line *ftp.Entry) bool { return line.Name == entry.Path && line.Type == ftp.EntryTypeLink }) {
 			return remote.Mark(fs.ErrNotExist, "links are not followed over FTP")
 		} else if refused(err) {

@@ -5,12 +5,14 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"io/fs"
 	"net"
 	"net/textproto"
 	"path"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/jlaffaye/ftp"
 
@@ -122,7 +124,7 @@ func (p *pool) options(ctx context.Context) []ftp.DialOption {
 	options := []ftp.DialOption{ftp.DialWithDialFunc(func(network, address string) (net.Conn, error) {
 		c, err := p.link.Dial(ctx, network, address)
 		if err == nil && config != nil && encrypt {
-			c = tls.Client(c, config)
+			c = &tlsConn{Conn: tls.Client(c, config)}
 		}
 		encrypt = true // all connections after the first carry data
 		return c, err
@@ -136,6 +138,26 @@ func (p *pool) options(ctx context.Context) []ftp.DialOption {
 		return append(options, ftp.DialWithTLS(config))
 	}
 	return append(options, ftp.DialWithExplicitTLS(config))
+}
+
+// tlsConn reads what the server has sent before it ends an upload. Closing with
+// session tickets unread would reset the connection, and lose the end of the file.
+type tlsConn struct {
+	*tls.Conn
+	read bool
+}
+
+func (c *tlsConn) Read(p []byte) (int, error) {
+	c.read = true
+	return c.Conn.Read(p)
+}
+
+func (c *tlsConn) Close() error {
+	if c.CloseWrite() == nil && !c.read {
+		_ = c.SetReadDeadline(time.Now().Add(5 * time.Second))
+		_, _ = io.Copy(io.Discard, c.Conn)
+	}
+	return c.NetConn().Close()
 }
 
 // refused reports whether the server answered, with a no that is about the request and not the moment.

@@ -198,7 +198,10 @@ func (d *draft) Put(ctx context.Context, part remote.Part) error {
 			return err
 		}
 	}
-	_, err := d.writer.Write(part.Data)
+	var err error
+	if len(part.Data) > 0 { // an empty write would start a block that never completes
+		_, err = d.writer.Write(part.Data)
+	}
 	if err == nil && part.Last {
 		err = d.closeWriter(ctx)
 	}

@@ -85,6 +85,14 @@ func (s *Store) resolve(ctx context.Context, name string) (string, error) {
 	return full, nil
 }
 
+// File gives the path of the only file, if the root is one, and fails if the root is missing.
+func (s *Store) File(ctx context.Context) (string, error) {
+	if _, err := s.resolve(ctx, "."); err != nil || !s.single() {
+		return "", s.explain(".", err)
+	}
+	return path.Base(s.root), nil
+}
+
 // explain names the file in an error, and takes out secrets.
 func (s *Store) explain(name string, err error) error {
 	if err == nil {

@@ -104,8 +104,8 @@ func (l Location) address(defaultPort string) string {
 	return l.host + ":" + defaultPort
 }
 
-// settings puts the URL's credentials and query on top of s.
-func (l Location) settings(s settings.Settings) (settings.Settings, error) {
+// Settings puts the URL's credentials and query on top of s.
+func (l Location) Settings(s settings.Settings) (settings.Settings, error) {
 	var pairs []settings.Pair
 	keys := [2]string{"user", "password"}
 	if l.scheme == "azblob" {

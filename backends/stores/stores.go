@@ -4,6 +4,7 @@ package stores
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -37,32 +38,34 @@ type Root struct {
 	Settings settings.Settings
 }
 
+// FindFile is File, for which it asks a remote store if it must.
+func (r Root) FindFile(ctx context.Context) (string, error) {
+	if store, ok := r.Store.(*remote.Store); ok {
+		return store.File(ctx)
+	}
+	return r.File, nil
+}
+
 // Open touches no network: a store that cannot be reached fails its own calls.
 func Open(location string, s settings.Settings) (Root, error) {
-	return open(location, s, false)
-}
-
-// OpenTarget opens a folder to write to, which need not exist yet.
-func OpenTarget(location string, s settings.Settings) (Root, error) {
-	return open(location, s, true)
-}
-
-func open(location string, s settings.Settings, target bool) (Root, error) {
 	l, err := Parse(location)
 	if err != nil {
 		return Root{}, err
 	}
-	if target {
-		return l.OpenTarget(s)
-	}
 	return l.Open(s)
+}
+
+// OpenTarget opens a folder to write to, which need not exist yet.
+func OpenTarget(location string, s settings.Settings) (Root, error) {
+	l, err := Parse(location)
+	if err != nil {
+		return Root{}, err
+	}
+	return l.OpenTarget(s)
 }
 
 // Open is the function Open, for a location that has been taken apart.
 func (l Location) Open(s settings.Settings) (Root, error) {
-	if strings.HasSuffix(l.Path, "/") {
-		return l.open(s, remote.Folder)
-	}
 	return l.open(s, remote.Unknown)
 }
 
@@ -80,7 +83,7 @@ func (l Location) OpenTarget(s settings.Settings) (Root, error) {
 }
 
 func (l Location) open(s settings.Settings, kind remote.Kind) (root Root, err error) {
-	if root.Settings, err = l.settings(s); err != nil {
+	if root.Settings, err = l.Settings(s); err != nil {
 		return root, fmt.Errorf("%s: %w", l, err)
 	}
 	if l.scheme == "" {
