@@ -13,7 +13,7 @@ import (
 
 	"ccvfs/batch"
 	"ccvfs/tables/blocks"
-	"ccvfs/testkit/memfile"
+	"ccvfs/tables/tablestest"
 )
 
 func TestLinesKnowTheirNumbers(t *testing.T) {
@@ -24,7 +24,7 @@ func TestLinesKnowTheirNumbers(t *testing.T) {
 	}
 	for _, blockSize := range []string{"13", "1000", "1MiB"} {
 		var seen atomic.Int64
-		in := memfile.Input("t", "\ufeff"+strings.TrimSuffix(text.String(), "\n"), "blockSize="+blockSize)
+		in := tablestest.Input("t", []byte("\ufeff"+strings.TrimSuffix(text.String(), "\n")), "blockSize="+blockSize)
 		stream, err := blocks.Lines(in, blocks.Position{}, func(_ context.Context, _ *struct{}, block blocks.Block, _ batch.Emit) error {
 			for i, word := range bytes.Fields(block.Data) {
 				if seen.Add(1); string(word) != fmt.Sprint(block.Line+int64(i)) {
@@ -57,7 +57,7 @@ func (endless) Emit(context.Context, blocks.Block, batch.Emit) error { return ni
 func TestAHugeRecordIsParsedOnlyAFewTimes(t *testing.T) {
 	const size = 4 << 20
 	var parsed atomic.Int64
-	in := memfile.Input("t", strings.Repeat("x", size), "blockSize=1KiB")
+	in := tablestest.Input("t", []byte(strings.Repeat("x", size)), "blockSize=1KiB")
 	stream, err := blocks.Scan(in, blocks.Position{}, func() blocks.Parser { return endless{&parsed} })
 	if err == nil {
 		err = batch.Each(t.Context(), stream, nil)

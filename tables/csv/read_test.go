@@ -13,12 +13,21 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
+	"ccvfs/backends"
 	"ccvfs/batch"
 	"ccvfs/settings"
 	"ccvfs/tables"
 	"ccvfs/tables/formats"
-	"ccvfs/testkit/memfile"
+	"ccvfs/tables/tablestest"
 )
+
+func input(name, text string, options ...string) tables.Input {
+	return tablestest.Input(name, []byte(text), options...)
+}
+
+type growing struct{ backends.File }
+
+func (growing) Check() (bool, error) { return true, nil }
 
 // show reads a file as `names / row / row`, with | between cells, ∅ for NULL,
 // and then each fault after ! and each warning after ?.
@@ -100,7 +109,7 @@ type readCase struct {
 func checkReads(t *testing.T, file string, cases []readCase) {
 	for _, c := range cases {
 		for _, blockSize := range []string{"1", "7", "256KiB"} {
-			in := memfile.Input(file, c.text, append(c.options, "blockSize="+blockSize)...)
+			in := input(file, c.text, append(c.options, "blockSize="+blockSize)...)
 			if got := show(t.Context(), in); !matches(got, c.want) {
 				t.Errorf("%s, in blocks of %s:\n got %q\nwant %q", c.name, blockSize, got, c.want)
 				break
@@ -238,18 +247,18 @@ func TestTheEndOfALargeFile(t *testing.T) {
 	if err = errors.Join(err, zipper.Close()); err != nil {
 		t.Fatal(err)
 	}
-	grown := memfile.Input("t.csv", "a,b\n"+body+"2,x\n3,ab")
-	grown.File.(*memfile.File).Grown = true
+	grown := input("t.csv", "a,b\n"+body+"2,x\n3,ab")
+	grown.File = growing{grown.File}
 	last := strconv.Itoa(rows + 2)
 	for want, in := range map[string]tables.Input{
-		"…1|abc / Total|9 ?…skipFooter=1…":       memfile.Input("t.csv.gz", zipped.String()),
-		"…1|abc":                                 memfile.Input("t.csv", "a,b\n"+body+"Total,9\n", "skipFooter=1"),
+		"…1|abc / Total|9 ?…skipFooter=1…":       input("t.csv.gz", zipped.String()),
+		"…1|abc":                                 input("t.csv", "a,b\n"+body+"Total,9\n", "skipFooter=1"),
 		"…1|abc / 2|x":                           grown,
-		"error: line " + last + ": …encoding…":   memfile.Input("t.csv", "a,b\n"+body+"2,\xb2\n"),
-		"…1|abc / 3|y !" + last + " a quote is…": memfile.Input("t.csv", "a,b\n"+body+"2,\"x\n3,y\n"),
-		"error: line 40002: …maxRecordSize":      memfile.Input("t.csv", "a,b\n"+body+body[:60000]+"2,\"x\n"+body, "maxRecordSize=1000"),
-		"a|b| / 1|x|∅ … / 2|y|late":              memfile.Input("t.csv", "a,b,\n"+strings.Repeat("1,x,\n", rows)+"2,y,late\n"),
-		"c|d / 5|6":                              memfile.Input("t.csv", body+"c,d\n5,6\n", "skipRows="+strconv.Itoa(rows)),
+		"error: line " + last + ": …encoding…":   input("t.csv", "a,b\n"+body+"2,\xb2\n"),
+		"…1|abc / 3|y !" + last + " a quote is…": input("t.csv", "a,b\n"+body+"2,\"x\n3,y\n"),
+		"error: line 40002: …maxRecordSize":      input("t.csv", "a,b\n"+body+body[:60000]+"2,\"x\n"+body, "maxRecordSize=1000"),
+		"a|b| / 1|x|∅ … / 2|y|late":              input("t.csv", "a,b,\n"+strings.Repeat("1,x,\n", rows)+"2,y,late\n"),
+		"c|d / 5|6":                              input("t.csv", body+"c,d\n5,6\n", "skipRows="+strconv.Itoa(rows)),
 	} {
 		if got := show(t.Context(), in); !matches(got, want) {
 			t.Errorf("got %.80q ... %q, want %q", got, got[max(len(got)-200, 0):], want)
@@ -261,7 +270,7 @@ func TestDetectedSettingsReadTheSameRows(t *testing.T) {
 	for _, text := range []string{
 		"sep=|\nStock\n\nid|qty\n1|2\n", "Stock;\r;\rid;qty\r1;2\r", "1\t2\n", "\n\nid, qty,\n1, 2,\n", "\"A\nB\",\n\nid,qty\n1,2\n",
 	} {
-		in := memfile.Input("t.csv", text)
+		in := input("t.csv", text)
 		layout, err := formats.For(in.Name, in.Settings).Format.Open(t.Context(), in)
 		if err != nil {
 			t.Fatal(err)
@@ -281,8 +290,8 @@ func FuzzRead(f *testing.F) {
 		f.Add(text, uint8(3))
 	}
 	f.Fuzz(func(t *testing.T, text string, blockSize uint8) {
-		want := show(t.Context(), memfile.Input("t.csv", text))
-		got := show(t.Context(), memfile.Input("t.csv", text, fmt.Sprint("blockSize=", int(blockSize)+1)))
+		want := show(t.Context(), input("t.csv", text))
+		got := show(t.Context(), input("t.csv", text, fmt.Sprint("blockSize=", int(blockSize)+1)))
 		const hint = "; skipFooter leaves out a footer" // given only in the last block
 		if strings.ReplaceAll(got, hint, "") != strings.ReplaceAll(want, hint, "") || strings.Contains(want, batch.ErrPanic.Error()) {
 			t.Errorf("got %q, want %q", got, want)

@@ -10,12 +10,12 @@ import (
 	"ccvfs/batch"
 	"ccvfs/tables"
 	"ccvfs/tables/formats"
-	"ccvfs/testkit/memfile"
+	"ccvfs/tables/tablestest"
 )
 
 func write(ctx context.Context, name string, options []string, columns []batch.Column, batches ...*batch.Batch) string {
 	var text strings.Builder
-	out := tables.Output{To: &text, Name: name, Columns: columns, Rows: batch.Of(batches...), Settings: memfile.Input(name, "", options...).Settings}
+	out := tables.Output{To: &text, Name: name, Columns: columns, Rows: batch.Of(batches...), Settings: tablestest.Settings(options...)}
 	if err := formats.Write(ctx, out); err != nil {
 		return "error: " + err.Error()
 	}
@@ -107,7 +107,7 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 		options := dialect.Draw(t, "options")
 		text := write(t.Context(), "t.csv", options, columns, b, b)
 		want := append(with("a|b|c"[:2*len(columns)-1]), append(showRows(b), showRows(b)...)...)
-		if got := show(t.Context(), memfile.Input("t.csv", text, options...)); got != strings.Join(want, " / ") {
+		if got := show(t.Context(), input("t.csv", text, options...)); got != strings.Join(want, " / ") {
 			t.Fatalf("%q reads as %q", text, got)
 		}
 	})

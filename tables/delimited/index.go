@@ -18,7 +18,6 @@ type index struct {
 	returns      int  // how many carriage returns a line end may have
 	ascii        bool // the block is
 	doubled      bool // some quotes are
-	bare         bool // it has no quote and no word for NULL
 }
 
 // parseRegular indexes the records of data, unless the dialect or any record calls for the plain parser.
@@ -36,7 +35,6 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 	found := p.kernel.mark(whole, (p.Sep + "\n")[0], p.Quote, x.marks[1:])
 	x.rows, x.stride, x.returns = int(found.records), p.width, len(p.ends[0])-1
 	x.ascii, x.doubled = found.high == 0, found.doubled != 0
-	x.bare = len(p.fields) == 0 || !slices.ContainsFunc(p.leads, func(c byte) bool { return bytes.IndexByte(whole, c) >= 0 })
 	if p.trailing {
 		x.stride++
 	}
@@ -45,11 +43,11 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 	}
 	// With as many line feeds as rows, one at the end of each row leaves none for elsewhere.
 	marks := x.marks[:x.rows*x.stride+1]
-	shortest := shortestRow(data, marks, x.stride)
-	if shortest == 0 {
+	regular, short := checkRows(data, marks, x.stride, uint32(2*x.stride+x.returns))
+	if !regular {
 		return 0, 0, false
 	}
-	if mayBeEmpty := x.stride > 1 && int(shortest) <= 2*x.stride+x.returns; mayBeEmpty || needsReturn || p.trailing {
+	if short && x.stride > 1 || needsReturn || p.trailing {
 		for i := x.stride; i < len(marks); i += x.stride {
 			if !p.isRow(data, i, needsReturn) {
 				return 0, 0, false
@@ -62,19 +60,20 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 	return size, int(found.lines) - bytes.Count(whole[size:], []byte{'\n'}), true
 }
 
-// shortestRow is the least size of a row with its line end, or 0 if some row does not end at a line feed.
+// checkRows reports whether each row ends at a line feed, and whether any is as short as an empty one may be.
+// This loop and those below are kept from being inlined, which would cost them their registers.
 //
 //go:noinline
-func shortestRow(data []byte, marks []uint32, stride int) uint32 {
-	shortest, previous := uint32(math.MaxUint32), marks[0]
+func checkRows(data []byte, marks []uint32, stride int, empty uint32) (regular, short bool) {
+	previous := marks[0]
 	for i := uint(stride); i < uint(len(marks)); i += uint(stride) {
 		end := marks[i]
 		if data[end] != '\n' {
-			return 0
+			return false, false
 		}
-		shortest, previous = min(shortest, end-previous), end
+		short, previous = short || end-previous <= empty, end
 	}
-	return shortest
+	return true, short
 }
 
 // isRow takes a closer look at the record that ends at the given mark.
@@ -96,11 +95,11 @@ func withoutReturns(data []byte, start, end uint32, most int) uint32 {
 // fillFromIndex makes a few tight passes, each only where the block calls for it.
 func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
 	x, data, spans := &p.index, p.data, col.Spans
-	shortest := gather(spans, x.marks[first*x.stride+field:], x.stride)
-	if field == x.stride-1 && bytes.IndexByte(data, '\r') >= 0 {
-		shortest = dropReturns(data, spans, x.returns)
+	special := gather(spans, x.marks[first*x.stride+field:], x.stride, data, &p.special)
+	if field == x.stride-1 {
+		dropReturns(data, spans, x.returns)
 	}
-	if shortest > 0 && x.bare && !p.Spaced {
+	if !special && !p.Spaced {
 		return
 	}
 	if p.Spaced && field > 0 {
@@ -123,28 +122,27 @@ func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
 	}
 }
 
-// gather takes the field at the start of marks from each row, and returns the least size.
+// gather takes the field at the start of marks from each row, and reports whether any starts with a special byte.
 //
 //go:noinline
-func gather(spans []batch.Span, marks []uint32, stride int) (shortest uint32) {
-	shortest = math.MaxUint32
-	at := uint(0)
+func gather(spans []batch.Span, marks []uint32, stride int, data []byte, special *[256]bool) (found bool) {
+	at := uint(1)
 	for i := range spans {
-		start, end := marks[at]+1, marks[at+1]
-		spans[i], shortest = batch.Span{Start: start, End: end}, min(shortest, end-start)
+		end, start := marks[at], marks[at-1]+1
+		spans[i] = batch.Span{Start: start, End: end}
+		if special[data[start]] {
+			found = true
+		}
 		at += uint(stride)
 	}
-	return shortest
+	return found
 }
 
-// dropReturns takes the line ends' carriage returns off last fields, and returns the least size.
-func dropReturns(data []byte, spans []batch.Span, most int) (shortest uint32) {
-	shortest = math.MaxUint32
+//go:noinline
+func dropReturns(data []byte, spans []batch.Span, most int) {
 	for i, span := range spans {
-		end := withoutReturns(data, span.Start, span.End, most)
-		spans[i].End, shortest = end, min(shortest, end-span.Start)
+		spans[i].End = withoutReturns(data, span.Start, span.End, most)
 	}
-	return shortest
 }
 
 // skipPlain takes the quotes off fields, up to the first that may be NULL or have a doubled quote.

@@ -27,9 +27,7 @@ type layout struct {
 	trailing bool // a separator may follow the last field
 	// nulls has the unquoted words for NULL.
 	nulls []string
-	// leads has the first bytes of fields that may not be their own value, and
-	// special those and the bytes that stand where an empty field starts.
-	leads   []byte
+	// special has the first bytes of fields that may not be their own value.
 	special [256]bool
 	// checkTotal says that the scan is the first to see the last row.
 	checkTotal bool
@@ -103,17 +101,12 @@ func (l *layout) markSpecials() {
 	if !l.Verbatim && !l.settings.KeepEmpty {
 		l.nulls = append(slices.Clone(l.nulls), "")
 	}
-	if l.Quote != 0 {
-		l.leads = []byte{l.Quote}
-	}
+	l.special = l.stops // where an empty field starts, a stop stands
+	l.special[l.Quote] = true
 	for _, word := range l.nulls {
 		if word != "" {
-			l.leads = append(l.leads, word[0])
+			l.special[word[0]] = true
 		}
-	}
-	l.special = l.stops
-	for _, c := range l.leads {
-		l.special[c] = true
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"ccvfs/batch"
 	"ccvfs/tables"
-	"ccvfs/testkit/memfile"
+	"ccvfs/tables/tablestest"
 )
 
 // read lists every row and fault of a file, with its line and its text.
@@ -50,9 +50,9 @@ func read(ctx context.Context, in tables.Input, d Dialect, k kernel) ([]string, 
 
 func checkSame(t rapid.TB, text string, d Dialect, options []string, blockSize, workers int) {
 	ctx := context.Background()
-	want, wantErr := read(ctx, memfile.Input("t", text, append(options, "blockSize=64MiB")...), d, noKernel)
+	want, wantErr := read(ctx, tablestest.Input("t", []byte(text), append(options, "blockSize=64MiB")...), d, noKernel)
 	for _, k := range kernels() {
-		in := memfile.Input("t", text, append(options, fmt.Sprint("blockSize=", blockSize))...)
+		in := tablestest.Input("t", []byte(text), append(options, fmt.Sprint("blockSize=", blockSize))...)
 		got, err := read(batch.WithWorkers(ctx, workers), in, d, k)
 		if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && !slices.Equal(got, want) {
 			same := 0
