@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math/big"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -23,14 +24,12 @@ json.dump([row + [""] * (width - len(row)) for row in rows], sys.stdout)
 // scripts. Those of distro-info-data leave out their last fields.
 func TestPublicCSVFilesReadAsPythonReadsThem(t *testing.T) {
 	python := testkit.Python(t)
-	listed := output(t, exec.Command(testkit.Program(t, "dpkg-query"), "--listfiles", "ieee-data", "distro-info-data"))
-	paths := slices.DeleteFunc(strings.Fields(listed), func(path string) bool {
-		return filepath.Ext(path) != ".csv" || !strings.HasPrefix(path, "/usr/share/")
-	})
-	if len(paths) < 6 {
-		t.Fatalf("too few files: %v", paths)
+	vendors, _ := filepath.Glob("/usr/share/ieee-data/*.csv")
+	releases, _ := filepath.Glob("/usr/share/distro-info/*.csv")
+	if len(vendors) == 0 || len(releases) == 0 {
+		t.Skip("needs Debian's ieee-data and distro-info-data: see .ci/install")
 	}
-	for _, path := range paths {
+	for _, path := range slices.Concat(vendors, releases) {
 		var want [][]string
 		if err := json.Unmarshal([]byte(output(t, exec.Command(python, "-c", readWithPython, path))), &want); err != nil {
 			t.Fatal(err)
@@ -50,10 +49,20 @@ func TestPublicCSVFilesReadAsPythonReadsThem(t *testing.T) {
 				t.Fatal(err)
 			}
 			for column, name := range want[0] {
-				if row[name] != want[i+1][column] {
+				if !sameValue(row[name], want[i+1][column]) {
 					t.Fatalf("%s, row %d, column %s: got %q, want %q", path, i+1, name, row[name], want[i+1][column])
 				}
 			}
 		}
 	}
+}
+
+// sameValue allows for the zeros that a DECIMAL column adds after the point.
+func sameValue(got, want string) bool {
+	if got == want || !strings.HasPrefix(got, want) {
+		return got == want
+	}
+	gotNumber, gotOK := new(big.Rat).SetString(got)
+	wantNumber, wantOK := new(big.Rat).SetString(want)
+	return gotOK && wantOK && gotNumber.Cmp(wantNumber) == 0
 }

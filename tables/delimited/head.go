@@ -224,7 +224,7 @@ func (t *Table) bodyStart() int {
 // measure works out how many fields a record has, and whether a separator follows the last.
 func (t *Table) measure(s settings.Settings) {
 	needed := neededFields(s)
-	body := slices.DeleteFunc(slices.Clone(t.Body()), func(row grid.Row) bool { return row.Filled() == 0 })
+	body := grid.WithoutEmpty(t.Body())
 	allEndEmpty := func(width int) bool {
 		return !slices.ContainsFunc(body, func(row grid.Row) bool { return len(row) == width && len(row[width-1].Text) > 0 })
 	}
@@ -286,7 +286,8 @@ func (t *Table) Fit() int {
 
 // AllSpaced reports whether, in a Spaced dialect, a space did follow each of the table's separators.
 func (t *Table) AllSpaced() bool {
-	return !slices.ContainsFunc(t.records[t.Top.Skip:], func(r record) bool { return r.tight })
+	records := t.records[t.Top.Skip:]
+	return len(records) > 0 && records[0].spaced && !slices.ContainsFunc(records, func(r record) bool { return r.tight })
 }
 
 // body is data without the end-of-file mark of DOS and without the footer. If

@@ -65,7 +65,7 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 	}
 	if l.checkTotal = l.width > 1 && s.SkipFooter == 0; l.checkTotal && h.ended {
 		l.checkTotal = false
-		if body := slices.DeleteFunc(slices.Clone(t.Body()), func(row grid.Row) bool { return row.Filled() == 0 }); len(body) > 1 && grid.IsTotal(body[len(body)-1]) {
+		if body := grid.WithoutEmpty(t.Body()); len(body) > 1 && grid.IsTotal(body[len(body)-1]) {
 			l.outline.Warnings = append(l.outline.Warnings, grid.TotalWarning)
 		}
 	}

@@ -53,7 +53,8 @@ type record struct {
 	start, end    uint32
 	first, fields int32
 	flaw          flaw
-	tight         bool // a field follows a separator with no space between
+	// In a Spaced dialect, whether some separator has its space, and whether some unquoted field has none.
+	spaced, tight bool
 }
 
 // flaw is what keeps a record from being split.
@@ -111,8 +112,8 @@ func (s *splitter) split(data []byte, pos int, final bool, cells []cell) (r reco
 		}
 		if s.Spaced && pos < len(data) {
 			if data[pos] == ' ' {
-				pos++
-			} else if !s.stops[data[pos]] {
+				pos, r.spaced = pos+1, true
+			} else if !s.stops[data[pos]] && data[pos] != s.Quote {
 				r.tight = true
 			}
 		}

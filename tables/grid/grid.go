@@ -13,13 +13,15 @@ import (
 	"ccvfs/tables/infer"
 )
 
-// Cell is the text of a cell, which is empty for NULL.
+// Cell is the text of a cell, which is nil where a sheet has no cell.
 type Cell struct {
 	Text []byte
 	Mark batch.Mark
 }
 
 func (c Cell) trimmed() []byte { return bytes.TrimSpace(c.Text) }
+
+func (c Cell) filled() bool { return len(c.trimmed()) > 0 }
 
 // Row is the cells of a record. A blank line has none. The other rows of a
 // sheet should all have the same length.
@@ -29,12 +31,19 @@ type Row []Cell
 func (r Row) Filled() int {
 	filled := 0
 	for _, cell := range r {
-		if len(cell.trimmed()) > 0 {
+		if cell.filled() {
 			filled++
 		}
 	}
 	return filled
 }
+
+// WithoutEmpty lists the rows that have a filled cell.
+func WithoutEmpty(rows []Row) []Row {
+	return slices.DeleteFunc(slices.Clone(rows), Row.empty)
+}
+
+func (r Row) empty() bool { return !slices.ContainsFunc(r, Cell.filled) }
 
 // Top is how a table starts.
 type Top struct {
@@ -55,7 +64,7 @@ const (
 // Find looks at the first rows that are left after a given skipRows. It obeys
 // header, and looks for titles only where skipRows and the columns are not given.
 func Find(rows []Row, s settings.Settings) Top {
-	first := slices.IndexFunc(rows, func(row Row) bool { return row.Filled() > 0 })
+	first := slices.IndexFunc(rows, func(row Row) bool { return !row.empty() })
 	if len(s.Declared) > 0 {
 		if first >= 0 && s.Header.Or(repeats(rows[first], s.Declared)) {
 			return Top{Skip: first, Header: true}
@@ -78,7 +87,7 @@ func Find(rows []Row, s settings.Settings) Top {
 func Width(rows []Row) int {
 	counts, width := map[int]int{}, 0
 	for _, row := range slices.Backward(rows) {
-		if row.Filled() > 0 {
+		if !row.empty() {
 			if counts[len(row)]++; counts[len(row)] >= counts[width] {
 				width = len(row)
 			}
@@ -109,7 +118,7 @@ var totalLabels = []string{
 
 // IsTotal reports whether a row looks like a total: a label that says so, and a number.
 func IsTotal(row Row) bool {
-	at := slices.IndexFunc(row, func(cell Cell) bool { return len(cell.trimmed()) > 0 })
+	at := slices.IndexFunc(row, Cell.filled)
 	if at < 0 {
 		return false
 	}

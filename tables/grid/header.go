@@ -9,9 +9,6 @@ import (
 	"ccvfs/tables/infer"
 )
 
-// maxTitleRows is how far down a header is looked for.
-const maxTitleRows = 50
-
 type grid struct {
 	rows  []Row
 	style *infer.Style
@@ -114,7 +111,7 @@ func isRunOfPeriods(row Row, below []Row) bool {
 
 func isOtherThanPeriod(cell Cell) bool {
 	_, ok := period(cell)
-	return !ok && len(cell.trimmed()) > 0
+	return !ok && cell.filled()
 }
 
 // period reads yyyy, yyyyMM or yyyyMMdd.
@@ -127,62 +124,4 @@ func period(cell Cell) (int, bool) {
 	full, _ := strconv.Atoi((string(text) + "0101")[:8])
 	year, month, day := full/10000, full/100%100, full%100
 	return n, year >= 1900 && year <= 2100 && month >= 1 && month <= 12 && day >= 1 && day <= 31
-}
-
-// underTitles finds a header with titles or notes above it. Rows are skipped
-// only for the sake of a header, and only if they do not look like the table's own.
-func (g *grid) underTitles(first int) (Top, bool) {
-	used := g.usedColumns()
-	for at := first; at < min(len(g.rows)-1, first+maxTitleRows); at++ {
-		row := g.rows[at]
-		filled := row.Filled()
-		if 2*filled < used || filled < 2 || len(row) < g.width-1 && len(row) < len(g.rows[at+1]) {
-			continue
-		}
-		if at == first {
-			if len(row) >= g.width && len(row) <= g.width+1 && g.judge(at) == headings {
-				break
-			}
-			continue
-		}
-		above := slices.DeleteFunc(slices.Clone(g.rows[first:at]), func(r Row) bool { return r.Filled() == 0 })
-		all := func(holds func(Row) bool) bool {
-			return !slices.ContainsFunc(above, func(r Row) bool { return !holds(r) })
-		}
-		apart := g.rows[at-1].Filled() == 0
-		single := all(func(r Row) bool { return r.Filled() == 1 })
-		sparse := all(func(r Row) bool { return len(r) != len(row) || 2*r.Filled() <= filled })
-		smaller := len(above) == 1 || all(func(r Row) bool { return len(r) != len(row) || r.Filled() < filled })
-		if !sparse && (!apart || !smaller) {
-			continue
-		}
-		switch verdict := g.judge(at); {
-		case verdict == headings && len(row) >= len(g.next(at))-1:
-			return Top{Skip: at, Header: true, Doubtful: !single}, true
-		case verdict == allText && single && filled >= used-1 && len(g.next(at)) > 1 && len(above) < len(g.rows)-at && (apart || filled > 2):
-			return Top{Skip: at, Header: true, Doubtful: !apart}, true
-		}
-	}
-	return Top{}, false
-}
-
-// next is the first row below the given one that is not empty.
-func (g *grid) next(at int) Row {
-	for _, row := range g.rows[at+1:] {
-		if row.Filled() > 0 {
-			return row
-		}
-	}
-	return nil
-}
-
-// usedColumns is the most cells that are filled in a row of the table's width, or in the last row.
-func (g *grid) usedColumns() int {
-	used := 0
-	for _, row := range g.rows {
-		if len(row) == g.width || len(row) == len(g.rows[len(g.rows)-1]) {
-			used = max(used, row.Filled())
-		}
-	}
-	return used
 }

@@ -1,0 +1,68 @@
+package grid
+
+import (
+	"bytes"
+	"slices"
+)
+
+// maxTitleRows is how far down a header is looked for.
+const maxTitleRows = 50
+
+// underTitles finds a header with titles or notes above it. Rows are skipped
+// only for the sake of a header, and only if they do not look like the table's own.
+func (g *grid) underTitles(first int) (Top, bool) {
+	used := g.usedColumns()
+	for at := first; at < min(len(g.rows)-1, first+maxTitleRows); at++ {
+		row, next := g.rows[at], WithoutEmpty(g.rows[at+1:min(len(g.rows), at+maxTitleRows)])
+		// A header names most columns, and is short of the rows below by no more than a trailing separator.
+		if len(next) == 0 || 2*row.Filled() < used || row.Filled() < min(used, 2) || len(row) < min(g.width, len(next[0]))-1 {
+			continue
+		}
+		if at > first {
+			if top, ok := g.asHeader(at, next, used); ok {
+				return top, true
+			}
+		} else if len(row) == len(next[0]) && len(row) >= g.width && g.judge(at) == headings {
+			break
+		}
+	}
+	return Top{}, false
+}
+
+// asHeader weighs a row against those above it. The less they are set off from it, the more it must look like a header.
+func (g *grid) asHeader(at int, next []Row, used int) (Top, bool) {
+	row, above, filled := g.rows[at], WithoutEmpty(g.rows[:at]), g.rows[at].Filled()
+	all := func(holds func(Row) bool) bool {
+		return !slices.ContainsFunc(above, func(r Row) bool { return !holds(r) })
+	}
+	gap := g.rows[at-1]
+	apart := gap.Filled() == 0 && (filled > 1 || len(gap) == 0 || gap[0].Text == nil) // in one column, "" is a value
+	titles := filled > 1 && all(func(r Row) bool { return r.Filled() == 1 })
+	comments := filled > 1 && all(func(r Row) bool { return bytes.HasPrefix(r[0].Text, []byte("#")) && len(r) < len(row) })
+	sparse := all(func(r Row) bool { return len(r) != len(row) || 2*r.Filled() <= filled })
+	smaller := len(above) == 1 || all(func(r Row) bool { return len(r) != len(row) || r.Filled() < filled })
+	if !sparse && (!apart || !smaller) {
+		return Top{}, false
+	}
+	top := Top{Skip: at, Header: true, Doubtful: !titles && !comments}
+	switch g.judge(at) {
+	case headings:
+		return top, true
+	case allText:
+		top.Doubtful = top.Doubtful || !apart && !comments
+		inTable := len(next[0]) > 1 && len(above) <= len(next) && filled >= used-1
+		return top, inTable && (comments || titles && (apart || filled > 2) || sparse && apart && filled > 2)
+	}
+	return Top{}, false
+}
+
+// usedColumns is the most cells that are filled in a row as long as most, or as the last.
+func (g *grid) usedColumns() int {
+	used := 0
+	for _, row := range g.rows {
+		if len(row) == g.width || len(row) == len(g.rows[len(g.rows)-1]) {
+			used = max(used, row.Filled())
+		}
+	}
+	return used
+}
