@@ -15,6 +15,7 @@ import (
 	"ccvfs/tables/json"
 	"ccvfs/tables/orc"
 	"ccvfs/tables/parquet"
+	"ccvfs/tables/tablestest"
 )
 
 type format interface {
@@ -48,18 +49,21 @@ func newFile(name string, data []byte) *memoryFile {
 	return &memoryFile{name: name, data: data, settings: settings.Default()}
 }
 
-func (f *memoryFile) ReadAt(p []byte, offset int64) (int, error) {
-	f.reads.Add(1)
-	f.bytes.Add(int64(len(p)))
-	return bytes.NewReader(f.data).ReadAt(p, offset)
+type countedFile struct {
+	backends.File
+	counts *memoryFile
 }
 
-func (f *memoryFile) Entry() backends.Entry { return backends.Entry{Size: int64(len(f.data))} }
-func (*memoryFile) Close() error            { return nil }
-func (*memoryFile) Check() (bool, error)    { return false, nil }
+func (f countedFile) ReadAt(p []byte, offset int64) (int, error) {
+	f.counts.reads.Add(1)
+	f.counts.bytes.Add(int64(len(p)))
+	return f.File.ReadAt(p, offset)
+}
 
 func (f *memoryFile) input() tables.Input {
-	return tables.Input{File: f, Name: f.name, Settings: f.settings}
+	in := tablestest.Input(f.name, f.data)
+	in.File, in.Settings = countedFile{in.File, f}, f.settings
+	return in
 }
 
 func (f *memoryFile) write(columns []batch.Column, batches ...*batch.Batch) error {

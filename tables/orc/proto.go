@@ -71,10 +71,13 @@ const (
 	statisticsIntegers   = 2
 	statisticsDoubles    = 3
 	statisticsStrings    = 4
+	statisticsBooleans   = 5
 	statisticsDecimals   = 6
 	statisticsDates      = 7
 	statisticsTimestamps = 9
 	statisticsHasNull    = 10
+
+	booleansTrue = 1
 
 	extremeLow     = 1
 	extremeHigh    = 2

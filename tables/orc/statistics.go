@@ -68,7 +68,7 @@ func (f *file) Extremes(group int, field *columnar.Field, into *columnar.Cells) 
 
 // summary is the statistics of a column that is being written.
 type summary struct {
-	values, nulls int64
+	values, nulls, trues int64
 	// candidates holds the extremes of each stripe, unless one of them had values and no extremes.
 	candidates batch.Vector
 	unknown    bool
@@ -76,6 +76,9 @@ type summary struct {
 
 func summarize(chunk *columnar.Chunk, distinct *batch.Vector) summary {
 	s := summary{values: int64(chunk.Values.Len()), nulls: int64(chunk.Rows - chunk.Values.Len())}
+	if chunk.Values.Type.Kind == batch.Boolean {
+		s.trues = int64(total(chunk.Values.Ints))
+	}
 	if extremes := columnar.Extremes(distinct); extremes != nil {
 		s.candidates = *extremes
 	} else {
@@ -85,7 +88,8 @@ func summarize(chunk *columnar.Chunk, distinct *batch.Vector) summary {
 }
 
 func (s *summary) add(stripe *summary) {
-	s.values, s.nulls, s.unknown = s.values+stripe.values, s.nulls+stripe.nulls, s.unknown || stripe.unknown
+	s.values, s.nulls, s.trues = s.values+stripe.values, s.nulls+stripe.nulls, s.trues+stripe.trues
+	s.unknown = s.unknown || stripe.unknown
 	for i := range stripe.candidates.Len() {
 		s.candidates.Type = stripe.candidates.Type
 		s.candidates.AppendRow(&stripe.candidates, i)
@@ -94,6 +98,9 @@ func (s *summary) add(stripe *summary) {
 
 func (s *summary) encode() message {
 	m := message(nil).with(statisticsValues, s.values)
+	if s.candidates.Type.Kind == batch.Boolean {
+		m = m.withBytes(statisticsBooleans, message(nil).with(booleansTrue, s.trues))
+	}
 	section, low, high := statisticsFor(s.candidates.Type.Kind)
 	if v := columnar.Extremes(&s.candidates); v != nil && section != 0 && !s.unknown {
 		var extremes message

@@ -22,7 +22,7 @@ type zone struct {
 
 // javaZones has the short names that Java knows and the time zone database does not.
 var javaZones = [...][2]string{
-	{"CTT", "Asia/Shanghai"}, {"JST", "Asia/Tokyo"}, {"IST", "Asia/Kolkata"}, {"ECT", "Europe/Paris"},
+	{"CTT", "Asia/Shanghai"}, {"JST", "Asia/Tokyo"}, {"IST", "Asia/Kolkata"}, {"VST", "Asia/Ho_Chi_Minh"},
 	{"PST", "America/Los_Angeles"}, {"CST", "America/Chicago"}, {"AET", "Australia/Sydney"}, {"BET", "America/Sao_Paulo"},
 }
 

@@ -187,7 +187,7 @@ func (p *pages) startLevels(levels *hybrid, runs []byte, highest uint32) {
 }
 
 func (p *pages) startValues(encoding format.Encoding, data []byte) (err error) {
-	p.coded, p.plain = encoding == format.RLEDictionary || encoding == format.PlainDictionary, data
+	p.coded, p.plain = encoding == format.RLEDictionary || encoding == format.PlainDictionary, data //nolint:staticcheck // old files have it
 	switch {
 	case len(data) == 0: // every entry is NULL
 		p.codes.reset(nil, 0)
