@@ -3,6 +3,7 @@ package boxing
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -101,15 +102,23 @@ const (
 	batchBytes = 4 << 20
 )
 
-// Stream turns rows of the schema into batches of Columns(schema). Closing it closes the iterator.
-func Stream(ctx *sql.Context, rows sql.RowIter, schema sql.Schema) batch.Stream {
-	return &rowStream{ctx: ctx, rows: rows, schema: schema, columns: Columns(schema)}
+// Stream turns rows of the schema into batches of its columns at the given places, or of all if those are nil.
+// Closing it closes the iterator.
+func Stream(ctx *sql.Context, rows sql.RowIter, schema sql.Schema, places []int) batch.Stream {
+	s := &rowStream{ctx: ctx, rows: rows, schema: schema}
+	for place, column := range Columns(schema) {
+		if places == nil || slices.Contains(places, place) {
+			s.places, s.columns = append(s.places, place), append(s.columns, column)
+		}
+	}
+	return s
 }
 
 type rowStream struct {
 	ctx     *sql.Context
 	rows    sql.RowIter
 	schema  sql.Schema
+	places  []int
 	columns []batch.Column
 	err     error // what follows the rows already handed out
 }
@@ -123,7 +132,8 @@ func (s *rowStream) Next(context.Context) (batch.Part, error) {
 		}
 		size = 0
 		for i, v := range b.Cols {
-			if err := Unbox(s.ctx, v, s.schema[i].Type, row[i]); err != nil {
+			place := s.places[i]
+			if err := Unbox(s.ctx, v, s.schema[place].Type, row[place]); err != nil {
 				return nil, err
 			}
 			size += len(v.Data)

@@ -1,6 +1,6 @@
 // Package boxing carries types, values and whole tables between batches and
 // go-mysql-server, which holds each value in an interface. Of this module it
-// imports only batch.
+// imports batch and engine/exact/value.
 package boxing
 
 import (

@@ -12,6 +12,7 @@ import (
 	"github.com/dolthub/vitess/go/sqltypes"
 
 	"ccvfs/batch"
+	"ccvfs/engine/exact/value"
 )
 
 // Box copies one row of a vector into a new value of the engine type t, where
@@ -26,7 +27,7 @@ func Box(v *batch.Vector, row int, t sql.Type) (any, error) {
 	case batch.Bytes:
 		return append([]byte{}, v.Bytes(row)...), nil
 	case batch.JSON:
-		return ParseJSON(v.Bytes(row))
+		return value.ParseJSON(v.Bytes(row))
 	case batch.Double:
 		if t.Type() == sqltypes.Float32 {
 			return float32(v.Floats[row]), nil

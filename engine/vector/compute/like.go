@@ -1,0 +1,112 @@
+package compute
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"ccvfs/batch"
+)
+
+// pattern is the stretches of a LIKE pattern between its % signs.
+type pattern []stretch
+
+// stretch is literal pieces of UTF-8, with any one character between each and the next.
+type stretch [][]byte
+
+func parsePattern(text []byte) pattern {
+	p := pattern{{nil}}
+	for i := 0; i < len(text); i++ {
+		last := &p[len(p)-1]
+		switch c := text[i]; {
+		case c == '%':
+			p = append(p, stretch{nil})
+		case c == '_':
+			*last = append(*last, nil)
+		default:
+			if c == '\\' && i+1 < len(text) {
+				i++
+			}
+			piece := &(*last)[len(*last)-1]
+			*piece = append(*piece, text[i])
+		}
+	}
+	return p
+}
+
+// selectRows matches each value of a dictionary only once. known is memory for that.
+func (p pattern) selectRows(out []int32, v *batch.Vector, want bool, known *[]int32) []int32 {
+	if len(v.Codes) == 0 || v.CodeCount > len(out) {
+		return selectRows(out, want, func(row int) bool { return p.matches(v.Bytes(row)) })
+	}
+	const no, yes = 1, 2
+	*known = batch.Resize(*known, v.CodeCount)
+	clear(*known)
+	return selectRows(out, want, func(row int) bool {
+		if v.Nulls.Has(row) {
+			return false
+		}
+		answer := &(*known)[v.Codes[row]]
+		if *answer == 0 {
+			if *answer = no; p.matches(v.Bytes(row)) {
+				*answer = yes
+			}
+		}
+		return *answer == yes
+	})
+}
+
+// matches anchors the first and last stretches, and takes the earliest match of each in between.
+func (p pattern) matches(text []byte) bool {
+	text, ok := p[0].cutPrefix(text)
+	if !ok || len(p) == 1 {
+		return ok && len(text) == 0
+	}
+	for _, s := range p[1 : len(p)-1] {
+		if text, ok = s.cutThrough(text); !ok {
+			return false
+		}
+	}
+	return p[len(p)-1].ends(text)
+}
+
+func (s stretch) cutPrefix(text []byte) (rest []byte, ok bool) {
+	for i, piece := range s {
+		if i > 0 {
+			_, size := utf8.DecodeRune(text)
+			if text = text[size:]; size == 0 {
+				return nil, false
+			}
+		}
+		if text, ok = bytes.CutPrefix(text, piece); !ok {
+			return nil, false
+		}
+	}
+	return text, true
+}
+
+// cutThrough returns what follows the first match.
+func (s stretch) cutThrough(text []byte) (rest []byte, ok bool) {
+	for {
+		at := bytes.Index(text, s[0])
+		if at < 0 {
+			return nil, false
+		}
+		if rest, ok = s.cutPrefix(text[at:]); ok || at == len(text) {
+			return rest, ok
+		}
+		_, size := utf8.DecodeRune(text[at:])
+		text = text[at+size:]
+	}
+}
+
+func (s stretch) ends(text []byte) (ok bool) {
+	for i := len(s) - 1; ; i-- {
+		if text, ok = bytes.CutSuffix(text, s[i]); !ok || i == 0 {
+			return ok
+		}
+		_, size := utf8.DecodeLastRune(text)
+		if text = text[:len(text)-size]; size == 0 {
+			return false
+		}
+	}
+}

@@ -1,0 +1,199 @@
+package group
+
+import (
+	"math"
+	"math/big"
+
+	"ccvfs/batch"
+	"ccvfs/engine/vector/column"
+	"ccvfs/engine/vector/flow"
+)
+
+type count struct {
+	Aggregate
+	counts []int64
+}
+
+func (c *count) add(u *update) {
+	c.counts = column.Extend(c.counts, u.groups)
+	counts := c.counts
+	if u.groups == 1 {
+		counts[0] += int64(len(u.ids))
+	} else {
+		for _, id := range u.ids {
+			counts[id]++
+		}
+	}
+	if c.Column != None {
+		for row := range u.rows.Cols[c.Column].Nulls.All() {
+			counts[u.ids[row]]--
+		}
+	}
+}
+
+func (c *count) result() *batch.Vector { return &batch.Vector{Type: c.Type, Ints: c.counts} }
+func (c *count) footprint() int64      { return int64(8 * len(c.counts)) }
+func (c *count) reset()                { c.counts = c.counts[:0] }
+
+// exactSum adds in 64 bits, and counts how often each sum has wrapped around.
+type exactSum struct {
+	Aggregate
+	presence
+	sums  []int64
+	wraps []int64    // empty until a sum wraps
+	wide  []*big.Int // the sums of vectors beyond 64 bits; empty until one comes
+}
+
+func (s *exactSum) add(u *update) {
+	v := u.rows.Cols[s.Column]
+	s.presence.add(u, v)
+	s.sums = column.Extend(s.sums, u.groups)
+	switch {
+	case v.Wide():
+		s.addWide(u, v)
+	case u.groups > 1 || !s.addTotal(v.Ints):
+		s.addEach(u.ids, v.Ints)
+	}
+}
+
+func (s *exactSum) addEach(ids []int32, values []int64) {
+	sums := s.sums
+	values = values[:len(ids)]
+	for row, id := range ids {
+		n, old := values[row], sums[id]
+		sum := old + n
+		sums[id] = sum
+		if (sum^old)&(sum^n) < 0 {
+			s.wraps = column.Extend(s.wraps, len(sums))
+			s.wraps[id] += n>>63 | 1
+		}
+	}
+}
+
+// addTotal serves the only group, unless the values are so large that their total might wrap.
+func (s *exactSum) addTotal(values []int64) bool {
+	var total, magnitudes int64
+	for _, n := range values {
+		total += n
+		magnitudes |= n ^ n>>63
+	}
+	if magnitudes >= math.MaxInt64/int64(len(values)) {
+		return false
+	}
+	s.addEach([]int32{0}, []int64{total})
+	return true
+}
+
+func (s *exactSum) addWide(u *update, v *batch.Vector) {
+	s.wide = column.Extend(s.wide, u.groups)
+	for row, id := range u.ids {
+		if s.wide[id] == nil {
+			s.wide[id] = new(big.Int)
+		}
+		s.wide[id].Add(s.wide[id], v.Big[row])
+	}
+}
+
+func (s *exactSum) result() *batch.Vector {
+	v := &batch.Vector{Type: s.Type, Nulls: s.nulls()}
+	if len(s.wraps)+len(s.wide) == 0 {
+		v.Ints = s.sums
+		return v
+	}
+	for id, low := range s.sums {
+		sum := new(big.Int)
+		if id < len(s.wraps) {
+			sum.Lsh(big.NewInt(s.wraps[id]), 64)
+		}
+		if id < len(s.wide) && s.wide[id] != nil {
+			sum.Add(sum, s.wide[id])
+		}
+		v.AppendBig(sum.Add(sum, big.NewInt(low)))
+	}
+	return v
+}
+
+func (s *exactSum) footprint() int64 {
+	if len(s.wraps)+len(s.wide) > 0 {
+		return int64(128 * len(s.sums))
+	}
+	return int64(9 * len(s.sums))
+}
+
+func (s *exactSum) reset() {
+	s.presence.reset()
+	s.sums, s.wraps, s.wide = s.sums[:0], nil, nil
+}
+
+// doubleSum adds the rows of one part in order, as MySQL adds a whole table. It
+// adds the parts in twice the precision, so that it hardly matters which worker ran which.
+type doubleSum struct {
+	Aggregate
+	presence
+	sums []runningSum
+}
+
+type runningSum struct {
+	part      int64
+	inPart    float64
+	high, low float64
+}
+
+// fold adds f to high and low, keeping in low what high loses to rounding.
+func (r *runningSum) fold(f float64) {
+	sum := r.high + f
+	added := sum - r.high
+	r.high, r.low = sum, r.low+((r.high-(sum-added))+(f-added))
+}
+
+func (s *doubleSum) add(u *update) {
+	v := u.rows.Cols[s.Column]
+	s.presence.add(u, v)
+	s.sums = column.Extend(s.sums, u.groups)
+	sums, values, part := s.sums, v.Floats[:len(u.ids)], u.rank/flow.Rank(1)
+	if s.residue != 0 {
+		residues := u.rows.Cols[s.residue].Floats
+		for row, id := range u.ids {
+			sums[id].fold(values[row])
+			sums[id].low += residues[row]
+		}
+		return
+	}
+	for row, id := range u.ids {
+		sum := &sums[id]
+		if sum.part != part {
+			sum.fold(sum.inPart)
+			sum.part, sum.inPart = part, 0
+		}
+		sum.inPart += values[row]
+	}
+}
+
+func (s *doubleSum) result() *batch.Vector {
+	v := &batch.Vector{Type: s.Type, Nulls: s.nulls(), Floats: make([]float64, len(s.sums))}
+	for id := range s.sums {
+		sum := &s.sums[id]
+		sum.fold(sum.inPart)
+		low := sum.low
+		sum.inPart, sum.low = 0, 0
+		sum.fold(low)
+		v.Floats[id] = sum.high
+	}
+	return v
+}
+
+// residues is what the last result left out.
+func (s *doubleSum) residues() *batch.Vector {
+	v := &batch.Vector{Type: s.Type, Floats: make([]float64, len(s.sums))}
+	for id, sum := range s.sums {
+		v.Floats[id] = sum.low
+	}
+	return v
+}
+
+func (s *doubleSum) footprint() int64 { return int64(49 * len(s.sums)) }
+
+func (s *doubleSum) reset() {
+	s.presence.reset()
+	s.sums = s.sums[:0]
+}

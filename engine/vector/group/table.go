@@ -1,0 +1,166 @@
+package group
+
+import (
+	"ccvfs/batch"
+	"ccvfs/engine/vector/column"
+	"ccvfs/engine/vector/keys"
+	"ccvfs/engine/vector/spill"
+)
+
+var rankType = batch.Type{Kind: batch.BigInt}
+
+// table is the groups that one worker has met.
+type table struct {
+	spec         Spec
+	keys         *keys.Table
+	scratch      keys.Scratch
+	accumulators []accumulator
+	ranks        []int64
+	lease        spill.Lease
+	update
+}
+
+// update is a batch on its way into the accumulators.
+type update struct {
+	rows   *batch.Batch
+	rank   int64   // of the first row
+	groups int     // how many there are, with this batch's
+	ids    []int32 // the group of each row
+	firsts []int32 // the rows that come before all others of their group
+}
+
+// accumulator holds one aggregate for each group.
+type accumulator interface {
+	add(u *update)
+	// result is valid until the next call of any method.
+	result() *batch.Vector
+	footprint() int64
+	reset()
+}
+
+// prepare readies a zero table, and leaves one that is in use as it is.
+func (t *table) prepare(spec Spec, denseSpan int) *table {
+	if t.keys != nil {
+		return t
+	}
+	t.spec, t.keys = spec, keys.New(spec.Keys, denseSpan)
+	for _, a := range spec.Aggregates {
+		t.accumulators = append(t.accumulators, newAccumulator(a))
+	}
+	return t
+}
+
+func (t *table) reset() {
+	t.keys.Reset()
+	t.ranks, t.groups = t.ranks[:0], 0
+	for _, a := range t.accumulators {
+		a.reset()
+	}
+}
+
+// add aggregates a batch whose first row has the given rank, unless the Spec has a column for that.
+func (t *table) add(b *batch.Batch, rank int64) {
+	if b.Rows == 0 {
+		return
+	}
+	var fresh []int32
+	if len(t.spec.Keys) > 0 {
+		t.ids, fresh = t.keys.Add(&t.scratch, b.Cols[:len(t.spec.Keys)], b.Rows)
+	} else {
+		_, fresh = t.keys.Add(&t.scratch, nil, 1)
+		t.ids = batch.Resize(t.ids, b.Rows) // never written, so all zero
+	}
+	old := t.groups
+	t.rows, t.rank, t.groups = b, rank, t.keys.Len()
+	t.ranks = column.Extend(t.ranks, t.groups)
+	t.firsts = append(t.firsts[:0], fresh...)
+	if t.spec.Rank == None {
+		for i, row := range fresh {
+			t.ranks[old+i] = rank + int64(row)
+		}
+	} else {
+		t.lowerRanks(b.Cols[t.spec.Rank].Ints, old)
+	}
+	for _, a := range t.accumulators {
+		a.add(&t.update)
+	}
+}
+
+func (t *table) lowerRanks(ranks []int64, old int) {
+	for i, row := range t.firsts {
+		t.ranks[old+i] = ranks[row]
+	}
+	for row, id := range t.ids {
+		if ranks[row] < t.ranks[id] {
+			t.ranks[id] = ranks[row]
+			t.firsts = append(t.firsts, int32(row))
+		}
+	}
+}
+
+func (t *table) footprint() int64 {
+	size := t.keys.Footprint() + int64(8*t.groups)
+	for _, a := range t.accumulators {
+		size += a.footprint()
+	}
+	return size
+}
+
+// partial is a view of the groups, in the columns that Spec.merging expects.
+func (t *table) partial() *batch.Batch {
+	cols := append([]*batch.Vector{}, t.keys.Keys.Cols...)
+	var residues []*batch.Vector
+	for _, a := range t.accumulators {
+		cols = append(cols, a.result())
+		if sum, ok := a.(*doubleSum); ok {
+			residues = append(residues, sum.residues())
+		}
+	}
+	cols = append(cols, &batch.Vector{Type: rankType, Ints: t.ranks})
+	return &batch.Batch{Rows: t.groups, Cols: append(cols, residues...)}
+}
+
+func newAccumulator(a Aggregate) accumulator {
+	switch {
+	case a.Func == Count:
+		return &count{Aggregate: a}
+	case a.Func == Sum && a.Type.Kind == batch.Double:
+		return &doubleSum{Aggregate: a}
+	case a.Func == Sum:
+		return &exactSum{Aggregate: a}
+	}
+	return &choice{Aggregate: a, values: batch.Vector{Type: a.Type}}
+}
+
+// presence tells the groups that have had a value from those that are still NULL.
+type presence struct {
+	has   []bool
+	count int
+}
+
+func (p *presence) mark(id int32) {
+	p.count += column.Bit(!p.has[id])
+	p.has[id] = true
+}
+
+func (p *presence) add(u *update, v *batch.Vector) {
+	if p.has = column.Extend(p.has, u.groups); p.count == u.groups {
+		return
+	}
+	for row, id := range u.ids {
+		if !p.has[id] && !v.Nulls.Has(row) {
+			p.mark(id)
+		}
+	}
+}
+
+func (p *presence) nulls() (nulls batch.Nulls) {
+	for id := 0; p.count < len(p.has) && id < len(p.has); id++ {
+		if !p.has[id] {
+			nulls.Set(id)
+		}
+	}
+	return nulls
+}
+
+func (p *presence) reset() { p.has, p.count = p.has[:0], 0 }

@@ -1,0 +1,244 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"ccvfs/engine/vector/compute"
+	"ccvfs/engine/vector/rel"
+)
+
+// relation is a node of the row path, on batches.
+type relation struct {
+	node    rel.Node
+	outputs []typed
+
+	// pending are the conditions of a subquery that read the row around it. They go into a join with that row.
+	pending []*compute.Expr
+	// aggregated says that the subquery has one row for each outer row, with NULL columns if that join finds none.
+	aggregated bool
+	// onlyFirst says that of the rows that the join finds, the subquery keeps the first.
+	onlyFirst bool
+}
+
+// plain reports whether more conditions, or a join, can be added without changing what the pending ones select.
+func (r *relation) plain() bool { return !r.aggregated && !r.onlyFirst }
+
+// relate lowers a draft's node over the relations of its children, or declines.
+func (d *draft) relate() *relation {
+	switch n := d.node.(type) {
+	case *plan.ResolvedTable:
+		return d.scan(n)
+	case *plan.TableAlias:
+		return d.input(0)
+	}
+	require(d.enabled)
+	switch n := d.node.(type) {
+	case *plan.SubqueryAlias, *plan.HashLookup, *plan.CachedResults, *plan.RangeHeap:
+		return d.input(0)
+	case *plan.Project:
+		r := d.input(0)
+		b := d.binder(d.scope, r)
+		r.outputs = nil
+		for _, e := range n.Projections {
+			r.outputs = append(r.outputs, b.expr(e))
+		}
+		return r
+	case *plan.Filter:
+		return d.filter(d.input(0), d.scope, n.Expression)
+	case *plan.Having:
+		return d.filter(d.input(0), d.scope, n.Cond)
+	case *plan.Limit:
+		require(!n.CalcFoundRows)
+		return limit(d.input(0), 0, d.count(n.Limit))
+	case *plan.Offset:
+		return limit(d.input(0), d.count(n.Offset), rel.NoLimit)
+	case *plan.Sort:
+		return d.sort(d.anyInput(0), n.SortConditions)
+	case *plan.TopN:
+		require(!n.CalcFoundRows)
+		return limit(d.sort(d.anyInput(0), n.SortConditions), 0, d.count(n.Limit))
+	case *plan.Distinct:
+		require(len(n.DistinctOn()) == 0)
+		return d.distinct(d.anyInput(0))
+	case *plan.GroupBy:
+		return d.group(d.anyInput(0), n)
+	case *plan.JoinNode:
+		return d.join(n)
+	case *plan.SetOp:
+		return d.union(n)
+	}
+	panic(declined{})
+}
+
+// input is a copy of the relation of a child.
+func (d *draft) input(i int) *relation {
+	require(d.children[i].relation != nil)
+	return new(*d.children[i].relation)
+}
+
+// anyInput also takes a child from the row path, for the operators that gain enough to be worth unboxing its rows.
+func (d *draft) anyInput(i int) *relation {
+	if d.children[i].relation == nil {
+		require(d.readsTable)
+		return d.children[i].unboxed()
+	}
+	return d.input(i)
+}
+
+func (s *Statement) filter(r *relation, sc scope, condition sql.Expression) *relation {
+	require(r.plain())
+	b := s.binder(sc, r)
+	b.mayCorrelate = true
+	var conditions []*compute.Expr
+	for _, e := range expression.SplitConjunction(s.ctx, condition) {
+		b.correlated = false
+		if lowered := b.condition(e); b.correlated {
+			r.pending = append(slices.Clip(r.pending), lowered)
+		} else {
+			conditions = append(conditions, lowered)
+		}
+	}
+	r.node = rel.Filter(r.node, conditions...)
+	return r
+}
+
+// count evaluates the operand of LIMIT or OFFSET. go-mysql-server adds the two for a top-N.
+func (s *Statement) count(e sql.Expression) int64 {
+	if sum, ok := e.(*expression.Arithmetic); ok {
+		a, b := s.count(sum.LeftChild), s.count(sum.RightChild)
+		return min(a, rel.NoLimit-b) + b
+	}
+	literal, ok := e.(*expression.Literal)
+	require(ok)
+	n, _, err := types.Uint64.Convert(s.ctx, literal.Value())
+	count, ok := n.(uint64)
+	require(err == nil && ok)
+	return int64(min(count, rel.NoLimit))
+}
+
+func limit(r *relation, offset, count int64) *relation {
+	if len(r.pending) > 0 {
+		require(offset == 0 && count == 1)
+		r.onlyFirst = true
+	} else {
+		r.node = rel.Limit(r.node, offset, count)
+	}
+	return r
+}
+
+func (d *draft) sort(r *relation, conditions sql.SortConditions) *relation {
+	require(r.plain())
+	b := d.binder(d.scope, r)
+	keys := make([]rel.SortKey, len(conditions))
+	for i, condition := range conditions {
+		require(condition.NullOrdering == sql.NullsFirst)
+		keys[i] = rel.SortKey{Expr: b.key(b.expr(condition.Expr)), Descending: condition.Order == sql.Descending}
+	}
+	r.node = rel.Sort(r.node, keys)
+	return r
+}
+
+func (d *draft) union(n *plan.SetOp) *relation {
+	require(n.SetOpType == plan.UnionType)
+	schema := n.Schema(d.ctx)
+	var branches []rel.Branch
+	var outputs []typed
+	for i := range d.children {
+		side := d.anyInput(i)
+		require(len(side.pending) == 0)
+		outputs = d.conformed(side.outputs, schema)
+		branches = append(branches, rel.Branch{Node: side.node, Outputs: exprsOf(outputs)})
+	}
+	node, columns := rel.Union(branches...)
+	r := &relation{node: node, outputs: retyped(columns, outputs)}
+	if n.Distinct {
+		r = d.distinct(r)
+	}
+	if len(n.SortConditions) > 0 {
+		r = d.sort(r, n.SortConditions)
+	}
+	if n.Offset != nil {
+		r = limit(r, d.count(n.Offset), rel.NoLimit)
+	}
+	if n.Limit != nil {
+		r = limit(r, 0, d.count(n.Limit))
+	}
+	return r
+}
+
+// conformed casts outputs to the types of a schema.
+func (s *Statement) conformed(outputs []typed, schema sql.Schema) []typed {
+	require(len(outputs) == len(schema))
+	cast := make([]typed, len(outputs))
+	for i, column := range schema {
+		require(fitsVector(column.Type))
+		cast[i] = s.convert(outputs[i], column.Type)
+	}
+	return cast
+}
+
+func (d *draft) join(n *plan.JoinNode) *relation {
+	op := n.Op
+	require(!op.IsLateral() && !op.IsFullOuter() && !op.IsPlaceholder() && !op.IsLookup() && !op.IsMerge())
+	left, right := d.anyInput(0), d.anyInput(1)
+	require(left.plain() && right.plain())
+	if op.IsRange() {
+		// go-mysql-server sorts both sides, which pays only when both are large.
+		const fewRanges = 2000
+		left.node, right.node = rel.Unsorted(left.node), rel.Unsorted(right.node)
+		require(min(rel.Rows(left.node), rel.Rows(right.node)) <= fewRanges || hasEquality(d.ctx, n.Filter))
+	}
+	// The condition's row has the columns of the joins to the left between those of the scope and its own.
+	pair := func() []typed { return slices.Concat(make([]typed, len(d.scope.lateral)), left.outputs, right.outputs) }
+	if !op.IsLeftOuter() && !op.IsPartial() {
+		r := &relation{node: rel.Product(left.node, right.node), outputs: pair(), pending: slices.Concat(left.pending, right.pending)}
+		if !op.IsCross() && n.Filter != nil {
+			r = d.filter(r, d.scope, n.Filter)
+		}
+		r.outputs = r.outputs[len(d.scope.lateral):]
+		return r
+	}
+	require(len(right.pending) == 0)
+	if op.IsLeftOuter() {
+		var columns []*compute.Expr
+		right.node, columns = rel.Union(rel.Branch{Node: right.node, Outputs: exprsOf(right.outputs)})
+		right.outputs = retyped(columns, right.outputs)
+	}
+	var on []*compute.Expr
+	if n.Filter != nil {
+		b := d.binder(d.scope, &relation{outputs: pair()})
+		b.input = nil
+		on = []*compute.Expr{b.condition(n.Filter)}
+	}
+	if op.IsLeftOuter() && !op.IsExcludeNulls() {
+		left.node, left.outputs = rel.LeftJoin(left.node, right.node, on), slices.Concat(left.outputs, right.outputs)
+		return left
+	}
+	var verdict, mark *compute.Expr
+	if op.IsExcludeNulls() && len(on) > 0 {
+		on, verdict = nil, on[0]
+	}
+	if left.node, mark = rel.Mark(left.node, right.node, on, verdict); !op.IsSemi() {
+		mark = compute.Test(compute.Not, mark)
+	}
+	left.node = rel.Filter(left.node, mark)
+	if op.IsLeftOuter() {
+		// This is how go-mysql-server spells NOT IN: a filter above keeps only the rows padded with NULL.
+		for _, e := range right.outputs {
+			left.outputs = append(slices.Clip(left.outputs), typed{compute.Null(e.Type), e.boxed})
+		}
+	}
+	return left
+}
+
+func hasEquality(ctx *sql.Context, condition sql.Expression) bool {
+	return slices.ContainsFunc(expression.SplitConjunction(ctx, condition), func(e sql.Expression) bool {
+		_, ok := e.(*expression.Equals)
+		return ok
+	})
+}

@@ -1,0 +1,147 @@
+package lower
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+
+	"ccvfs/batch"
+	"ccvfs/engine/boxing"
+	"ccvfs/engine/vector/compute"
+	"ccvfs/engine/vector/flow"
+	"ccvfs/engine/vector/group"
+	"ccvfs/engine/vector/rel"
+)
+
+// subquery lowers the whole of a subquery, with its conditions on the columns of b's row left pending.
+func (b *binder) subquery(e sql.Expression) *relation {
+	query, ok := e.(*plan.Subquery)
+	require(ok && !query.Volatile())
+	inner := scope{outer: slices.Clone(b.fields), parameters: b.scope.parameters, schema: b.scope.schema, row: b.scope.row}
+	clear(inner.outer[b.scope.parameters:len(b.scope.outer)]) // a join reaches out one level only
+	d := b.draft(query.Query, inner)
+	require(d.relation != nil)
+	b.hasSubquery = true
+	return new(*d.relation)
+}
+
+func (b *binder) exists(query *plan.Subquery) *compute.Expr {
+	inner := b.subquery(query)
+	require(!inner.aggregated)
+	if len(inner.pending) == 0 {
+		inner.node = rel.Limit(inner.node, 0, 1)
+	}
+	return b.mark(inner, nil)
+}
+
+func (b *binder) inSubquery(subject, query sql.Expression) *compute.Expr {
+	correlated := b.correlated
+	b.correlated = false
+	sought, inner := b.expr(subject), b.subquery(query)
+	require(!b.correlated && !inner.aggregated && !inner.onlyFirst && len(inner.outputs) == 1)
+	b.correlated = correlated
+	return b.mark(inner, b.comparison(compute.Equal, sought, inner.outputs[0]))
+}
+
+func (b *binder) mark(inner *relation, verdict *compute.Expr) (mark *compute.Expr) {
+	require(b.input != nil)
+	b.input.node, mark = rel.Mark(b.input.node, rel.Unsorted(inner.node), inner.pending, verdict)
+	return mark
+}
+
+// scalarSubquery joins a correlated subquery as one row for each value of the columns that it is correlated by.
+func (b *binder) scalarSubquery(query *plan.Subquery) typed {
+	uses := b.parameterUses
+	inner := b.subquery(query)
+	require(len(inner.outputs) == 1)
+	result := inner.outputs[0]
+	if len(inner.pending) == 0 {
+		require(b.parameterUses == uses)
+		return typed{b.once(inner), result.boxed}
+	}
+	require(b.input != nil)
+	if !inner.aggregated {
+		results := inner.groupByCorrelation([]rel.Aggregate{
+			{Func: group.First, Args: []*compute.Expr{result.Expr}, Type: result.Type},
+			{Func: group.Count, Type: countType},
+		})
+		if result.Expr = results[0]; !inner.onlyFirst {
+			several := compute.Test(compute.Less, compute.Int(1, countType), results[1])
+			result.Expr = &compute.Expr{Op: compute.Case, Type: result.Type, Args: []*compute.Expr{
+				several, failure(result.Type, sql.ErrExpectedSingleRow.New()), results[0],
+			}}
+		}
+	}
+	b.input.node = rel.LeftJoin(b.input.node, inner.node, inner.pending)
+	return result
+}
+
+// groupByCorrelation aggregates a relation for every value that its pending equalities could ask for.
+func (r *relation) groupByCorrelation(aggregates []rel.Aggregate) (results []*compute.Expr) {
+	var keys, asked []*compute.Expr
+	for _, condition := range r.pending {
+		key, outer, ok := rel.Sides(condition, r.node)
+		require(ok)
+		keys, asked = append(keys, key), append(asked, outer)
+	}
+	r.node, keys, results = rel.Group(r.node, keys, aggregates)
+	r.pending = slices.Clone(r.pending)
+	for i, condition := range r.pending {
+		r.pending[i] = compute.Test(condition.Op, asked[i], keys[i])
+	}
+	return results
+}
+
+// fixed is a value that is the same for all rows, and found only if a row needs it.
+func fixed(name string, t batch.Type, find func(out *batch.Vector) error) *compute.Expr {
+	function := func(out *batch.Vector, _ []*batch.Vector, rows []int32) error {
+		for range rows {
+			if err := find(out); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return &compute.Expr{Op: compute.Call, Type: t, Name: name, Function: func() compute.Function { return function }}
+}
+
+func failure(t batch.Type, err error) *compute.Expr {
+	return fixed("error", t, func(*batch.Vector) error { return err })
+}
+
+// once is the value of a subquery that is not correlated.
+func (s *Statement) once(inner *relation) *compute.Expr {
+	result := inner.outputs[0].Expr
+	step := rel.Plan(inner.node, []*compute.Expr{result}, s.budget)
+	s.subqueries = append(s.subqueries, step)
+	read := sync.OnceValues(func() ([]*batch.Batch, error) { return batch.Collect(s.ctx, flow.Limit(step.Open(), 0, 2)) })
+	return fixed("subquery", result.Type, func(out *batch.Vector) error {
+		switch found, err := read(); {
+		case err != nil:
+			return err
+		case len(found) == 0:
+			out.AppendNull()
+		case len(found) > 1 || found[0].Rows > 1:
+			return sql.ErrExpectedSingleRow.New()
+		default:
+			out.AppendRow(found[0].Cols[0], 0)
+		}
+		return nil
+	})
+}
+
+// parameterScope is the scope of a subquery that the row path runs for each of its rows, which have the given types.
+func (s *Statement) parameterScope(outer sql.Schema) scope {
+	sc := scope{schema: outer, outer: make([]typed, len(outer)), parameters: len(outer), row: new(atomic.Pointer[sql.Row])}
+	for i, column := range outer {
+		if sc.outer[i].boxed = column.Type; fitsVector(column.Type) {
+			sc.outer[i].Expr = fixed(column.Name, boxing.BatchType(column.Type), func(out *batch.Vector) error {
+				return boxing.Unbox(s.ctx, out, column.Type, (*sc.row.Load())[i])
+			})
+		}
+	}
+	return sc
+}
