@@ -255,14 +255,16 @@ func TestTheEndOfALargeFile(t *testing.T) {
 	grown.File = growing{grown.File}
 	last := strconv.Itoa(rows + 2)
 	for want, in := range map[string]tables.Input{
-		"…1|abc / Total|9 ?…skipFooter=1…":       input("t.csv.gz", zipped.String()),
-		"…1|abc":                                 input("t.csv", "a,b\n"+body+"Total,9\n", "skipFooter=1"),
-		"…1|abc / 2|x":                           grown,
-		"error: line " + last + ": …encoding…":   input("t.csv", "a,b\n"+body+"2,\xb2\n"),
-		"…1|abc / 3|y !" + last + " a quote is…": input("t.csv", "a,b\n"+body+"2,\"x\n3,y\n"),
-		"error: line 40002: …maxRecordSize":      input("t.csv", "a,b\n"+body+body[:60000]+"2,\"x\n"+body, "maxRecordSize=1000"),
-		"a|b| / 1|x|∅ … / 2|y|late":              input("t.csv", "a,b,\n"+strings.Repeat("1,x,\n", rows)+"2,y,late\n"),
-		"c|d / 5|6":                              input("t.csv", body+"c,d\n5,6\n", "skipRows="+strconv.Itoa(rows)),
+		"…1|abc / Total|9 ?…skipFooter=1…":               input("t.csv.gz", zipped.String()),
+		"…1|abc":                                         input("t.csv", "a,b\n"+body+"Total,9\n", "skipFooter=1"),
+		"…1|abc / 2|x":                                   grown,
+		"error: line " + last + ": …encoding…":           input("t.csv", "a,b\n"+body+"2,\xb2\n"),
+		"…1|abc / 3|y !" + last + " a quote is…":         input("t.csv", "a,b\n"+body+"2,\"x\n3,y\n"),
+		"error: line 40002: …maxRecordSize":              input("t.csv", "a,b\n"+body+body[:60000]+"2,\"x\n"+body, "maxRecordSize=1000"),
+		"a|b| / 1|x|∅ … / 2|y|late":                      input("t.csv", "a,b,\n"+strings.Repeat("1,x,\n", rows)+"2,y,late\n"),
+		"a|b / 1|x…x / 1|abc … / 2|\"y !600004 1 field…": input("t.csv", "a,b\n1,\""+strings.Repeat("x", 3<<20)+"\"\n"+strings.Repeat(body, 20)+"2,\"\"\"y\"\n3\n"),
+		"a|b / 1|2 !70003 1 field…":                      input("t.csv", strings.Repeat("\n", 70000)+"a,b\n1,2\n3"),
+		"c|d / 5|6":                                      input("t.csv", body+"c,d\n5,6\n", "skipRows="+strconv.Itoa(rows)),
 	} {
 		if got := show(t.Context(), in); !matches(got, want) {
 			t.Errorf("got %.80q ... %q, want %q", got, got[max(len(got)-200, 0):], want)

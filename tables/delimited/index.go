@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ccvfs/batch"
+	"ccvfs/tables/blocks"
 )
 
 // index is the fields of a block in which every record has the same number.
@@ -23,7 +24,7 @@ type index struct {
 // parseRegular indexes the records of data, unless the dialect or any record calls for the plain parser.
 func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool) {
 	needsReturn := len(p.ends) == 1 && p.ends[0] == "\r\n"
-	if p.kernel == noKernel || p.width == 0 || len(p.Sep) > 1 || p.Sep == "\x00" || p.Sep == string(p.Quote) ||
+	if p.kernel == noKernel || len(data) > blocks.Stretch(p.settings) || p.width == 0 || len(p.Sep) > 1 || p.Sep == "\x00" || p.Sep == string(p.Quote) ||
 		!needsReturn && !slices.Equal(p.ends, lineFeeds) ||
 		p.Escape != 0 && bytes.IndexByte(data, p.Escape) >= 0 {
 		return 0, 0, false

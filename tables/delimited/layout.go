@@ -44,7 +44,7 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 	}
 	tableStart, bodyStart := t.startOf(t.Top.Skip), t.startOf(t.bodyStart())
 	if t.Width > s.MaxColumns {
-		return nil, fmt.Errorf("line %d: more than %d columns; check colSep and lineSep, or raise maxColumns", h.lineAt(tableStart), s.MaxColumns)
+		return nil, h.tooWide(tableStart)
 	}
 	if at := blocks.Invalid(h.text[:bodyStart]); at >= 0 {
 		return nil, blocks.EncodingError(h.lineAt(at))
@@ -63,7 +63,7 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 	if t.Top.Doubtful {
 		l.outline.Warnings = append(l.outline.Warnings, grid.DoubtWarning)
 	}
-	if l.checkTotal = l.width > 1 && s.SkipFooter == 0; l.checkTotal && h.ended {
+	if l.checkTotal = l.width > 1 && s.SkipFooter == 0; l.checkTotal && h.ended && len(t.records) < mostRecords {
 		l.checkTotal = false
 		if body := grid.WithoutEmpty(t.Body()); len(body) > 1 && grid.IsTotal(body[len(body)-1]) {
 			l.outline.Warnings = append(l.outline.Warnings, grid.TotalWarning)
@@ -74,7 +74,7 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 	if err := l.sample(h); err != nil {
 		return nil, err
 	}
-	if l.trailing && !h.ended && !s.IgnoreExtraFields && len(s.Declared) == 0 && (!t.Top.Header || len(t.Rows[t.Top.Skip]) > l.width) {
+	if l.trailing && (!h.ended || len(t.records) == mostRecords) && !s.IgnoreExtraFields && len(s.Declared) == 0 && (!t.Top.Header || len(t.Rows[t.Top.Skip]) > l.width) {
 		return guessedWidth{l}, nil
 	}
 	return l, nil
@@ -130,7 +130,7 @@ func (h *Head) detected(t *Table, linesAbove int64) (pairs []settings.Pair) {
 func (l *layout) sample(h *Head) error {
 	p := newParser(&scan{layout: l, fields: l.allFields()})
 	size, _ := p.Parse(h.text, h.final)
-	l.outline.Whole = h.ended
+	l.outline.Whole = h.ended && size < blocks.Stretch(l.settings)
 	err := p.deliver(blocks.Block{Data: h.text[:size], Line: l.start.Lines + 1}, func(b *batch.Batch) error {
 		if l.outline.Rows += int64(b.Rows); l.outline.Sample == nil {
 			l.outline.Sample = b.Clone()
@@ -139,7 +139,7 @@ func (l *layout) sample(h *Head) error {
 		}
 		return nil
 	})
-	if stored := h.in.Size(); !h.ended && size > 0 {
+	if stored := h.in.Size(); !l.outline.Whole && size > 0 {
 		if h.in.Codec != codec.None {
 			stored *= 4 // a usual ratio for text
 		}

@@ -108,7 +108,7 @@ func (p *parser) Parse(data []byte, final bool) (size, lines int) {
 	if size, lines, p.indexed = p.parseRegular(data, final); p.indexed {
 		return size, lines
 	}
-	for size < len(data) {
+	for size < min(len(data), blocks.Stretch(p.settings)) {
 		r, cells, next := p.split(data, size, final, p.cells)
 		if next < 0 {
 			break

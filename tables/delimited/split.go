@@ -87,20 +87,14 @@ func (s *splitter) split(data []byte, pos int, final bool, cells []cell) (r reco
 		case closed >= 0 && (closed == end || len(bytes.Trim(data[closed:end], " \t")) == 0):
 			c = cell{batch.Span{Start: uint32(open + 1), End: uint32(closed - 1)}, true, quotesEscaped}
 		default:
-			// Text goes on after the closing quote. Within a line, as in `"Big" Joe`, the
-			// quotes are text too. Otherwise this quote was never closed, and to take
-			// the lines after it for its own would lose their rows.
-			lineEnd, nextLine := s.ends.first(data[open:])
-			if closed >= 0 && s.Escape == 0 && data[closed-2] == '\\' {
-				r.flaw = backslashedQuote
-			} else if closed < 0 || open+lineEnd < closed {
-				r.flaw = unclosedQuote
+			if r.flaw = s.flawOf(data, open, closed); r.flaw == sound {
+				break
 			}
-			if r.flaw != sound && !final && open+lineEnd+max(s.lookahead, 1) > len(data) {
+			// The record ends with this line, so that those after it are not lost with it.
+			lineEnd, nextLine := s.ends.first(data[open:])
+			end, size, more = open+lineEnd, nextLine-lineEnd, false
+			if c.End = uint32(end); !final && (size == 0 || end+s.lookahead > len(data)) {
 				return r, cells[:r.first], -1
-			} else if r.flaw != sound {
-				end, size, more = open+lineEnd, nextLine-lineEnd, false
-				c.End = uint32(end)
 			}
 		}
 		if r.fields++; int(r.fields) <= s.maxColumns+1 {
@@ -118,6 +112,21 @@ func (s *splitter) split(data []byte, pos int, final bool, cells []cell) (r reco
 			}
 		}
 	}
+}
+
+// flawOf judges a field that does not end with its closing quote. Within a line,
+// as in `"Big" Joe`, the quotes are text. Beyond, the quote was never closed.
+func (s *splitter) flawOf(data []byte, open, closed int) flaw {
+	switch {
+	case closed < 0:
+		return unclosedQuote
+	case s.Escape == 0 && data[closed-2] == '\\':
+		return backslashedQuote
+	}
+	if end, next := s.ends.first(data[open:closed]); end < next {
+		return unclosedQuote
+	}
+	return sound
 }
 
 // opening is the place of the quote that opens the field at pos, or -1.
@@ -219,6 +228,17 @@ func (s *splitter) onlySeparators(line []byte) bool {
 		}
 	}
 	return true
+}
+
+// body is data without the end-of-file mark of DOS and without the footer. If
+// data is not final, it holds back the lines that may turn out to be the footer.
+func (s *splitter) body(data []byte, final bool, footer int) []byte {
+	if final {
+		data = bytes.TrimSuffix(data, []byte{0x1a})
+	} else if footer > 0 {
+		data = data[:s.ends.lastStart(data)]
+	}
+	return s.withoutLastLines(data, footer)
 }
 
 // withoutLastLines cuts the given number of lines that hold something off the

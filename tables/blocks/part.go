@@ -1,0 +1,108 @@
+package blocks
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"ccvfs/batch"
+)
+
+// seam is what a part hands to the next.
+type seam struct {
+	rest []byte // the start of a record that is not whole yet
+	line int64  // on which rest starts
+	// retryAt is the size from which rest is worth parsing again. It grows by a
+	// factor, which keeps the time for a huge record linear.
+	retryAt int
+}
+
+type part struct {
+	*stream
+	*worker
+	at       int64 // where worker.read starts in the file
+	before   int   // how much of worker.read belongs to earlier parts
+	last     bool
+	from, to chan seam
+}
+
+// lineEndRoom allows for a line end, or part of one, after a record of the greatest size.
+const lineEndRoom = 16
+
+func (p *part) run(ctx context.Context, emit batch.Emit) error {
+	defer p.workers.Give(p.worker)
+	final, err := p.load()
+	if err != nil {
+		return err
+	}
+	var data []byte
+	var size, lines int
+	if p.before > 0 {
+		data = p.read[p.guess():]
+		size, lines = p.parser.Parse(data, final)
+	}
+
+	var at seam
+	select {
+	case at = <-p.from:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if own := p.read[p.before:]; data == nil || len(data) != len(at.rest)+len(own) {
+		at.rest = append(slices.Grow(at.rest, max(at.retryAt-len(at.rest), 0)+len(own)), own...)
+		if len(at.rest) < at.retryAt && !p.last {
+			p.to <- at
+			return nil
+		}
+		data, at.rest, p.joined = at.rest, p.joined, at.rest
+		size, lines = p.parser.Parse(data, final)
+	}
+	for size >= Stretch(p.in.Settings) && size < len(data) {
+		if err := p.parser.Emit(ctx, Block{Data: slices.Clip(data[:size]), Line: at.line}, emit); err != nil {
+			return err
+		}
+		data, at.line = data[size:], at.line+int64(lines)
+		size, lines = p.parser.Parse(data, final)
+	}
+
+	rest, restLine, limit := data[size:], at.line+int64(lines), p.in.Settings.MaxRecordSize
+	tooLong := int64(len(rest)) > limit+lineEndRoom
+	if !tooLong {
+		p.adaptLookback(len(rest))
+		p.to <- seam{append(at.rest[:0], rest...), restLine, min(2*len(rest), int(limit)+lineEndRoom+1)}
+	}
+	err = p.parser.Emit(ctx, Block{Data: data[:size], Line: at.line, Last: p.last}, emit)
+	if err == nil && tooLong {
+		return TooLong(restLine, limit)
+	}
+	return err
+}
+
+// load reads the part's range, and reports whether the last record ends with it.
+func (p *part) load() (final bool, err error) {
+	if p.ranged {
+		if n, err := p.in.File.ReadAt(p.read, p.at); n < len(p.read) {
+			return false, err
+		}
+	}
+	if !p.last {
+		return false, nil
+	}
+	grown, err := p.in.File.Check()
+	return !grown, err
+}
+
+// guess finds where the part before will stop, by parsing the last of its bytes.
+// A parser that starts inside a record nearly always falls into step by its end.
+func (p *part) guess() int {
+	before := p.read[:p.before]
+	start := bytes.IndexByte(before, '\n') + 1
+	size, _ := p.parser.Parse(before[start:], false)
+	return start + size
+}
+
+// adaptLookback keeps the lookback at a few of the longer recent records.
+func (s *stream) adaptLookback(rest int) {
+	wanted := max(int64(3*rest+128), s.lookback.Load()*31/32)
+	s.lookback.Store(min(wanted, int64(s.in.Settings.BlockSize/2)))
+}
