@@ -54,7 +54,7 @@ var (
 		return decoder
 	})
 	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithWindowSize(1<<20))
+		encoder, _ := zstd.NewWriter(nil, zstd.WithWindowSize(1<<20), zstd.WithSingleSegment(true)) // Trino needs the size that this records
 		return encoder
 	})
 )

@@ -26,6 +26,7 @@ type stretch struct {
 	group      int
 	start, end int64 // within the group
 	before     int64 // the rows of the file before the group
+	parts      int64 // of the group
 }
 
 type scan struct {
@@ -48,7 +49,7 @@ func (l *layout) scan(in tables.Input, fields []int, bounds []batch.Bound) *scan
 		if group.Rows > 0 && !slices.ContainsFunc(bounds, excludes) {
 			step := s.partRows(group)
 			for start := int64(0); start < group.Rows; start += step {
-				s.stretches = append(s.stretches, stretch{g, start, min(start+step, group.Rows), before})
+				s.stretches = append(s.stretches, stretch{g, start, min(start+step, group.Rows), before, (group.Rows + step - 1) / step})
 			}
 		}
 		before += group.Rows
@@ -126,6 +127,7 @@ func (r *reader) init(s *scan) {
 }
 
 func (r *reader) run(ctx context.Context, s stretch, emit batch.Emit) error {
+	r.source.parts = s.parts
 	if err := r.cursor.Start(s.group, s.start); err != nil {
 		return fmt.Errorf("from row %d: %w", s.before+s.start+1, err)
 	}

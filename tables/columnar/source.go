@@ -45,6 +45,7 @@ type Source struct {
 
 	far     bool
 	windows int64
+	parts   int64 // into which the current group is split
 	held    []extent
 	buffer  []byte
 }
@@ -57,7 +58,7 @@ type extent struct {
 // NewSource reads the given file.
 func NewSource(in tables.Input) *Source {
 	maxRecord := in.Settings.MaxRecordSize
-	return &Source{file: in.File, size: in.Size(), maxRecord: maxRecord, allowance: 4 * max(maxRecord, groupBytes)}
+	return &Source{file: in.File, size: in.Size(), parts: 1, maxRecord: maxRecord, allowance: 4 * max(maxRecord, groupBytes)}
 }
 
 // Limit is the size to which so many stored bytes may expand at once.
@@ -125,7 +126,7 @@ func (s *Source) Expect(ranges []Range) error {
 	slices.SortFunc(ranges, func(a, b Range) int { return cmp.Compare(a.Start, b.Start) })
 	s.held, s.windows = s.held[:0], int64(len(ranges))
 	small, gap := int64(nearStep/4), int64(nearGap)
-	if s.far {
+	if s.far && s.parts == 1 {
 		small, gap = farStep, farGap
 	}
 	var total int64
@@ -155,10 +156,13 @@ func (s *Source) Expect(ranges []Range) error {
 	return nil
 }
 
-func (s *Source) step() int {
+// step is how much to read of a range that has so many bytes left.
+func (s *Source) step(left int64) int {
 	step := int64(nearStep)
-	if s.far {
+	if s.far && s.parts == 1 {
 		step = farStep
+	} else if s.far { // most of the range belongs to other parts
+		step = max(nearStep, min(left/s.parts/4, farStep))
 	}
 	return int(max(64<<10, min(step, readAhead/(s.windows+1))))
 }
@@ -194,7 +198,7 @@ func (w *Window) Peek(n int) ([]byte, error) {
 	}
 	// A large piece gets a read to itself, with just the header after it: more would only have to be moved.
 	size := n + 4<<10
-	if step := w.source.step(); n < step/2 {
+	if step := w.source.step(w.Left()); n < step/2 {
 		size = step
 	}
 	w.buffer = Buffer(w.buffer, int(min(int64(size), w.Left())))

@@ -44,6 +44,16 @@ type group struct {
 	encoder Encoder
 }
 
+// Distinct names columns as they will be read back, since other readers refuse a name that repeats.
+func Distinct(columns []batch.Column) []batch.Column {
+	var names tables.Names
+	columns = slices.Clone(columns)
+	for i := range columns {
+		columns[i].Name = names.Add(columns[i].Name)
+	}
+	return columns
+}
+
 // WriteGroups cuts the rows into groups and passes each to an encoder. It closes out.Rows.
 func WriteGroups(ctx context.Context, out tables.Output, newEncoder func() Encoder) error {
 	ctx, cancel := context.WithCancelCause(ctx)

@@ -4,6 +4,7 @@
 package orc
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,12 @@ const (
 	proleptic       = 2
 )
 
+// The libraries whose habits matter.
+const (
+	javaLibrary  = 0
+	trinoLibrary = 4
+)
+
 // codecs lists the codecs by ORC's numbers. LZO has none.
 var codecs = [...]columnar.Codec{1: columnar.Deflate, 2: columnar.Snappy, 4: columnar.LZ4, 5: columnar.Zstd}
 
@@ -30,8 +37,8 @@ var codecs = [...]columnar.Codec{1: columnar.Deflate, 2: columnar.Snappy, 4: col
 type file struct {
 	codec     columnar.Codec
 	blockSize int
-	// byJava says that the writer was ORC's Java library, and writerVersion which of its faults had been fixed.
-	byJava        bool
+	// library wrote the file, and writerVersion says which of its faults had been fixed.
+	library       int64
 	writerVersion int64
 	indexStride   int64
 
@@ -56,7 +63,7 @@ func (Format) Open(_ context.Context, in tables.Input) (tables.Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.byJava, f.indexStride, f.encrypted = footer.number(footerWriter) == 0, footer.number(footerIndexStride), map[int]bool{}
+	f.library, f.indexStride, f.encrypted = footer.number(footerWriter), footer.number(footerIndexStride), map[int]bool{}
 	for variant := range footer.bytes(footerEncryption).all(encryptionVariants) {
 		f.encrypted[int(variant.bytes.number(variantRoot))] = true
 	}
@@ -108,7 +115,7 @@ func (f *file) readTail(source *columnar.Source, size int64) (message, error) {
 		return nil, err
 	}
 	for statistics := range metadata.all(metadataStripes) {
-		if f.statistics = append(f.statistics, statistics.bytes); int64(len(f.statistics)) > size {
+		if f.statistics = append(f.statistics, bytes.Clone(statistics.bytes)); int64(len(f.statistics)) > size {
 			return nil, columnar.Damaged("it has statistics for too many stripes")
 		}
 	}

@@ -48,7 +48,7 @@ func (r *reader) open(c *cursor, at *positions) error {
 	return r.openValues(c, stored, at)
 }
 
-func (r *reader) openValues(c *cursor, stored *storage, at *positions) (err error) {
+func (r *reader) openValues(c *cursor, stored *storage, at *positions) error {
 	b, data, encoding := &c.blocks, stored.streams[dataStream], stored.encoding.number(encodingKind)
 	version := version1
 	if encoding&encodedInVersion2 != 0 {
@@ -77,15 +77,14 @@ func (r *reader) openValues(c *cursor, stored *storage, at *positions) (err erro
 		}
 		return r.second.open(b, stored.streams[secondaryStream], at, version, true)
 	case kindTimestamp, kindInstant:
+		zoneName := "UTC"
 		if r.kind == kindTimestamp {
-			err = r.zone.load(c.zoneName, c.byJava)
-		} else {
-			err = r.zone.load("", false)
+			zoneName = c.zoneName
 		}
-		if err == nil {
-			err = r.data.open(b, data, at, version, true)
+		if err := r.zone.load(zoneName, c.library); err != nil {
+			return err
 		}
-		if err != nil {
+		if err := r.data.open(b, data, at, version, true); err != nil {
 			return err
 		}
 		return r.second.open(b, stored.streams[secondaryStream], at, version, false)
@@ -257,7 +256,8 @@ func (r *reader) readTimes(n int) (err error) {
 		if nanos <= -1e9 || nanos >= 1e9 {
 			return columnar.Damaged("a time has %d nanoseconds", nanos)
 		}
-		if seconds < 0 && nanos >= 1e6 { // writers round milliseconds toward zero
+		// Writers round toward zero: Trino the time itself, and the others its milliseconds.
+		if seconds < 0 && (nanos >= 1e6 || nanos > 0 && r.zone.library == trinoLibrary) {
 			seconds--
 		}
 		c.SetTime(i, seconds+r.zone.offsetAt(seconds), nanos)

@@ -34,7 +34,7 @@ func (f *file) Extremes(group int, field *columnar.Field, into *columnar.Cells) 
 	switch {
 	case section == 0 || len(f.statistics) != len(f.stripes) || f.encrypted[field.ID] || f.writerVersion < soundStripes,
 		kind == batch.DateTime && f.writerVersion < soundTimestamps,
-		kind == batch.Decimal && f.byJava && f.writerVersion < soundDecimals:
+		kind == batch.Decimal && f.library == javaLibrary && f.writerVersion < soundDecimals:
 		return false
 	}
 	column, _ := f.statistics[group].nth(stripeColumns, field.ID)

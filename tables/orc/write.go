@@ -30,6 +30,7 @@ type writer struct {
 
 // Write writes version 0.12, without a row index.
 func (Format) Write(ctx context.Context, out tables.Output) error {
+	out.Columns = columnar.Distinct(out.Columns)
 	codec, err := columnar.CodecFor(out.Settings.Compress, columnar.Deflate)
 	w := &writer{to: out.To, codec: codec, summaries: make([]summary, len(out.Columns))}
 	for _, column := range out.Columns {

@@ -14,7 +14,7 @@ type zone struct {
 	name     string
 	location *time.Location
 	epoch    int64
-	byJava   bool
+	library  int64
 
 	// offset holds from start up to end.
 	offset, start, end int64
@@ -26,7 +26,7 @@ var javaZones = [...][2]string{
 	{"PST", "America/Los_Angeles"}, {"CST", "America/Chicago"}, {"AET", "Australia/Sydney"}, {"BET", "America/Sao_Paulo"},
 }
 
-func (z *zone) load(name string, byJava bool) error {
+func (z *zone) load(name string, library int64) error {
 	if z.location != nil && z.name == name {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (z *zone) load(name string, byJava bool) error {
 	if err != nil {
 		return fmt.Errorf("the writer's time zone, %q, is unknown", name)
 	}
-	*z = zone{name: name, location: location, epoch: time.Date(2015, 1, 1, 0, 0, 0, 0, location).Unix(), byJava: byJava}
+	*z = zone{name: name, location: location, epoch: time.Date(2015, 1, 1, 0, 0, 0, 0, location).Unix(), library: library}
 	return nil
 }
 
@@ -61,7 +61,7 @@ func (z *zone) offsetAt(instant int64) int64 {
 func (z *zone) move(instant int64) {
 	const year1900 = -2208988800
 	z.start, z.end = math.MinInt64, math.MaxInt64
-	if z.byJava && instant < year1900 { // Java knows no earlier history, and takes today's standard time
+	if z.library == javaLibrary && instant < year1900 { // Java knows no earlier history, and takes today's standard time
 		_, january := time.Date(2025, 1, 1, 0, 0, 0, 0, z.location).Zone()
 		_, july := time.Date(2025, 7, 1, 0, 0, 0, 0, z.location).Zone()
 		z.offset, z.end = int64(min(january, july)), year1900
@@ -73,7 +73,7 @@ func (z *zone) move(instant int64) {
 	if z.offset = int64(offset); !start.IsZero() {
 		z.start = start.Unix()
 	}
-	if z.byJava {
+	if z.library == javaLibrary {
 		z.start = max(z.start, year1900)
 	}
 	if !end.IsZero() {

@@ -91,7 +91,7 @@ func readFooter(in tables.Input) (*file, error) {
 		return nil, err
 	}
 	f := &file{dataEnd: in.Size() - size}
-	if _, err := decodeThrift(tail[:size-trailer], &f.footer); err != nil {
+	if _, err := decodeThrift(bytes.Clone(tail[:size-trailer]), &f.footer); err != nil { // cached, unlike the tail
 		return nil, columnar.Damaged("its footer cannot be read: %v", err)
 	}
 	return f, nil

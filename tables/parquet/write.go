@@ -26,6 +26,7 @@ type writer struct {
 
 // Write writes a flat schema of optional columns, in the encodings that every reader knows.
 func (Format) Write(ctx context.Context, out tables.Output) error {
+	out.Columns = columnar.Distinct(out.Columns)
 	codec, err := columnar.CodecFor(out.Settings.Compress, columnar.Gzip)
 	w := &writer{to: out.To, codec: codec, footer: format.FileMetaData{
 		Version:          1,
