@@ -37,7 +37,10 @@ func (v *Vector) AppendText(dst []byte, row int) []byte {
 	} else {
 		dst = strconv.AppendInt(dst, v.Ints[row], 10)
 	}
-	return placePoint(dst, start, v.Type.Scale)
+	if dst = placePoint(dst, start, v.Type.Scale); v.Type == AnyDecimal {
+		return bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte("."))
+	}
+	return dst
 }
 
 // AppendShortText is AppendText, except that a time has a fraction only when it is not zero.

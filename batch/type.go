@@ -45,6 +45,9 @@ type Type struct {
 	Scale int
 }
 
+// AnyDecimal is the type of text used as a number, whose values have no common scale. They print without trailing zeros.
+var AnyDecimal = Type{Kind: Decimal, Size: MaxPrecision, Scale: MaxScale}
+
 // String spells the type as SQL does.
 func (t Type) String() string {
 	name := [...]string{"text", "bytes", "json", "boolean", "integer", "bigint", "decimal", "double", "date", "time", "datetime"}[t.Kind]
