@@ -4,8 +4,10 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/flate"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math/rand/v2"
 	"os/exec"
@@ -167,6 +169,10 @@ func TestZip(t *testing.T) {
 	}
 	if _, err := unpack(codec.Zip, packed.Bytes(), "locked"); err == nil || !strings.Contains(err.Error(), "password") {
 		t.Errorf("locked: %v", err)
+	}
+	damaged := bytes.Replace(packed.Bytes(), binary.LittleEndian.AppendUint32(nil, crc32.ChecksumIEEE([]byte("text of b.csv"))), []byte("sum!"), 2)
+	if _, err := unpack(codec.Zip, damaged, "b.csv"); err == nil || !strings.Contains(err.Error(), "checksum") {
+		t.Errorf("wrong checksum: %v", err)
 	}
 	if _, err := unpack(codec.Zip, packed.Bytes()[:packed.Len()-30], "b.csv"); err == nil {
 		t.Error("a cut zip was read")

@@ -9,7 +9,6 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
@@ -33,20 +32,21 @@ func (c Codec) Open(file io.ReaderAt, size int64, entry string) (io.ReadCloser, 
 		if err != nil {
 			return nil, err
 		}
-		return archive.Open(entry)
+		return archive.Open(file, entry)
 	}
-	plain, err := c.decompress(buffered(io.NewSectionReader(source{file}, 0, size), size))
+	plain, err := c.decompress(io.NewSectionReader(source{file}, 0, size))
 	if err != nil {
 		return nil, c.explain(err)
 	}
 	return reader{plain, c}, nil
 }
 
-func buffered(stored io.Reader, size int64) *bufio.Reader {
-	return bufio.NewReaderSize(stored, int(min(size, readSize)))
-}
-
-func (c Codec) decompress(stored *bufio.Reader) (io.ReadCloser, error) {
+func (c Codec) decompress(file *io.SectionReader) (io.ReadCloser, error) {
+	if c == Gzip {
+		r := &gzipReader{inflater: newInflater(file)}
+		return io.NopCloser(r), r.readHeader()
+	}
+	stored := bufio.NewReaderSize(file, int(min(file.Size(), readSize)))
 	head, err := stored.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -67,8 +67,6 @@ func (c Codec) decompress(stored *bufio.Reader) (io.ReadCloser, error) {
 		return nil, io.ErrUnexpectedEOF
 	}
 	switch c {
-	case Gzip:
-		return gzip.NewReader(stored)
 	case Deflate:
 		if isZlib(head) {
 			return members(stored, func() (io.Reader, error) { return zlib.NewReader(stored) })

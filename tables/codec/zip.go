@@ -2,56 +2,63 @@ package codec
 
 import (
 	"archive/zip"
-	"compress/bzip2"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/zstd"
+	"sync"
 )
 
-// Archive is the directory of a zip.
+// Archive is the directory of a zip. It holds no open file, so it can be kept
+// to open many entries without being read again. It is safe for concurrent use.
 type Archive struct {
 	names []string
 	files map[string]*zip.File
+
+	mu sync.Mutex
+	// lent is the file while package zip reads from it.
+	lent source
 }
 
-// OpenArchive reads the directory of a zip. The file must stay open while the archive is in use.
+// OpenArchive reads the directory of a zip.
 func OpenArchive(file io.ReaderAt, size int64) (*Archive, error) {
-	const methodBzip2 = 12
-	directory, err := zip.NewReader(source{file}, size)
+	a := &Archive{files: map[string]*zip.File{}}
+	defer a.lend(file)()
+	directory, err := zip.NewReader(&a.lent, size)
 	if err != nil {
 		return nil, Zip.explain(err)
 	}
-	directory.RegisterDecompressor(zip.Deflate, func(stored io.Reader) io.ReadCloser {
-		size := int64(readSize)
-		if section, ok := stored.(*io.SectionReader); ok {
-			size = section.Size()
-		}
-		return flate.NewReader(buffered(stored, size))
-	})
-	directory.RegisterDecompressor(methodBzip2, func(stored io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(stored)) })
-	directory.RegisterDecompressor(zstd.ZipMethodWinZip, zstd.ZipDecompressor())
-	archive := &Archive{files: make(map[string]*zip.File, len(directory.File))}
 	for _, entry := range directory.File {
 		// Some Windows programs write backslashes.
 		name := strings.ReplaceAll(entry.Name, `\`, "/")
 		if strings.HasSuffix(name, "/") {
 			continue
 		}
-		if archive.files[name] != nil {
+		if a.files[name] != nil {
 			return nil, fmt.Errorf("the zip has two entries named %q", name)
 		}
-		archive.names, archive.files[name] = append(archive.names, name), entry
+		a.names, a.files[name] = append(a.names, name), entry
 	}
-	return archive, nil
+	return a, nil
 }
 
-// Names lists the archive's files in its own order.
-func (a *Archive) Names() []string { return a.names }
+func (a *Archive) lend(file io.ReaderAt) (takeBack func()) {
+	a.mu.Lock()
+	a.lent.ReaderAt = file
+	return func() {
+		a.lent.ReaderAt = nil
+		a.mu.Unlock()
+	}
+}
+
+// Names lists the archive's files in its own order, but for dot files and what macOS adds.
+func (a *Archive) Names() []string { return slices.DeleteFunc(slices.Clone(a.names), hidden) }
+
+// AllNames is Names with none left out.
+func (a *Archive) AllNames() []string { return a.names }
 
 // Size is the length of an entry once it is decompressed. Open never yields more.
 func (a *Archive) Size(name string) int64 {
@@ -61,9 +68,9 @@ func (a *Archive) Size(name string) int64 {
 	return 0
 }
 
-// Open decompresses one entry.
-func (a *Archive) Open(name string) (io.ReadCloser, error) {
-	const encrypted = 1
+// Open decompresses one entry of the file that the directory was read from.
+func (a *Archive) Open(file io.ReaderAt, name string) (io.ReadCloser, error) {
+	const encrypted, methodBzip2, methodZstd = 1, 12, 93
 	entry := a.files[name]
 	switch {
 	case entry == nil:
@@ -71,29 +78,54 @@ func (a *Archive) Open(name string) (io.ReadCloser, error) {
 	case entry.Flags&encrypted != 0:
 		return nil, errors.New("the zip is protected by a password")
 	}
-	plain, err := entry.Open()
-	switch {
-	case errors.Is(err, zip.ErrAlgorithm):
-		return nil, fmt.Errorf("the zip uses compression method %d; only deflate, bzip2 and zstd can be read", entry.Method)
-	case err != nil:
+	takeBack := a.lend(file)
+	offset, err := entry.DataOffset()
+	if takeBack(); err != nil {
 		return nil, Zip.explain(err)
 	}
-	return reader{plain, Zip}, nil
+	stored := io.NewSectionReader(source{file}, offset, int64(min(entry.CompressedSize64, 1<<62)))
+	var plain io.ReadCloser
+	switch entry.Method {
+	case zip.Store:
+		plain = io.NopCloser(stored)
+	case zip.Deflate:
+		plain = io.NopCloser(newInflater(stored))
+	case methodBzip2:
+		plain, err = Bzip2.decompress(stored)
+	case methodZstd:
+		plain, err = Zstd.decompress(stored)
+	default:
+		return nil, fmt.Errorf("the zip uses compression method %d; only deflate, bzip2 and zstd can be read", entry.Method)
+	}
+	if err != nil {
+		return nil, Zip.explain(err)
+	}
+	return reader{&checkedEntry{ReadCloser: plain, owed: a.Size(name), want: entry.CRC32}, Zip}, nil
 }
 
-// Entries lists the files in a zip, but for dot files and what macOS adds.
+// checkedEntry holds an entry to the size and checksum that the directory gives.
+type checkedEntry struct {
+	io.ReadCloser
+	owed      int64
+	sum, want uint32
+}
+
+func (e *checkedEntry) Read(p []byte) (int, error) {
+	n, err := e.ReadCloser.Read(p)
+	e.sum, e.owed = crc32.Update(e.sum, crc32.IEEETable, p[:n]), e.owed-int64(n)
+	if e.owed < 0 || err == io.EOF && (e.owed > 0 || e.sum != e.want) { //nolint:errorlint // only a bare EOF passes for the end
+		return 0, errChecksum
+	}
+	return n, err
+}
+
+// Entries is the Names of a zip.
 func Entries(file io.ReaderAt, size int64) ([]string, error) {
 	archive, err := OpenArchive(file, size)
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, name := range archive.names {
-		if !hidden(name) {
-			names = append(names, name)
-		}
-	}
-	return names, nil
+	return archive.Names(), nil
 }
 
 func hidden(name string) bool {

@@ -44,6 +44,7 @@ func (Format) Sheets(_ context.Context, in tables.Input) ([]tables.Sheet, error)
 func (Format) Open(ctx context.Context, in tables.Input) (tables.Layout, error) {
 	layout, err := survey(ctx, in, in.Settings.SkipFooter > 0)
 	if errors.Is(err, errPlainText) {
+		tables.Warn(ctx, "this is no workbook, so it is read as delimited text")
 		return csv.Format{}.Open(ctx, in)
 	}
 	return layout, err

@@ -15,6 +15,7 @@ import (
 // archive is the parts of an xlsx file. Their names match in any case.
 type archive struct {
 	*codec.Archive
+	file     io.ReaderAt
 	names    map[string]string
 	settings settings.Settings
 }
@@ -44,8 +45,8 @@ func openXLSX(file *io.SectionReader, s settings.Settings) (*book, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &archive{zip, map[string]string{}, s}
-	for _, name := range zip.Names() {
+	a := &archive{zip, file, map[string]string{}, s}
+	for _, name := range zip.AllNames() {
 		a.names[strings.ToLower(strings.TrimPrefix(name, "/"))] = name
 	}
 	main, err := a.workbookPart()
@@ -119,7 +120,7 @@ func (a *archive) open(part string) (io.ReadCloser, int64, error) {
 	if name == "" {
 		return nil, 0, damaged("its part %q is missing", part)
 	}
-	plain, err := a.Open(name)
+	plain, err := a.Open(a.file, name)
 	return plain, a.Size(name), err
 }
 
