@@ -45,7 +45,7 @@ func SQLType(t batch.Type, collation sql.CollationID) sql.Type {
 	case batch.Date:
 		return types.Date
 	case batch.Time:
-		return types.Time
+		return value.TimeType(t.Scale)
 	}
 	return types.MustCreateDatetimeType(sqltypes.Datetime, t.Scale)
 }

@@ -26,6 +26,8 @@ var hookPlanner sync.Once
 // Install adds the corrections to an analyzer that has just been built.
 func Install(a *analyzer.Analyzer) {
 	hookPlanner.Do(func() {
+		// With a rule here, the analyzer gives simple queries no short list of rules without ours.
+		analyzer.AlwaysBeforeDefault = []analyzer.Rule{{Id: settleID, Apply: settlePlan}}
 		analyzer.ExternalFunctionProvider = functions{}
 		planbuilder.IsAggregateFunc = func(_ *sql.Context, name string) (bool, error) { return isAggregate(name), nil }
 		planbuilder.IsWindowFunc = func(_ *sql.Context, name string) (bool, error) { return aggregate.IsWindow(name), nil }
@@ -33,6 +35,8 @@ func Install(a *analyzer.Analyzer) {
 	for _, batch := range a.Batches {
 		if batch.Desc == "once-before" {
 			batch.Rules = slices.Concat([]analyzer.Rule{{Id: settleID, Apply: settlePlan}}, batch.Rules)
+			check := &batch.Rules[slices.IndexFunc(batch.Rules, func(rule analyzer.Rule) bool { return rule.Id.String() == "validateGroupBy" })]
+			check.Apply = onColumnsOnly(check.Apply)
 		}
 	}
 }

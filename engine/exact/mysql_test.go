@@ -121,7 +121,9 @@ func connect(t *testing.T) oracle {
 	return o
 }
 
-func (o oracle) exec(query string, args ...any) { check(o.ExecContext(o.t.Context(), query, args...))(o.t) }
+func (o oracle) exec(query string, args ...any) {
+	check(o.ExecContext(o.t.Context(), query, args...))(o.t)
+}
 
 func (o oracle) ask(query string) (a answer) {
 	rows, err := o.QueryContext(o.t.Context(), query)
@@ -267,6 +269,9 @@ func refusal(err error) string {
 	return ""
 }
 
+// stricterInMySQL are its errors for a mix of collations, and for grouped expressions that it does not recognise.
+var stricterInMySQL = []uint16{1267, 1270, 1271, 1055, 1056}
+
 func TestAgreesWithMySQL(t *testing.T) {
 	g := &generator{Rand: rand.New(rand.NewPCG(*seed, 0)), rules: parseGrammar(grammarText)}
 	session, mysql := setUp(t, g)
@@ -290,6 +295,8 @@ func TestAgreesWithMySQL(t *testing.T) {
 			switch ours := ask(t, session, query); {
 			case ours.err != nil && theirs.err != nil:
 				outcome = "an error on both sides"
+			case theirs.err != nil && slices.Contains(stricterInMySQL, refused.Number):
+				outcome = "refused by MySQL alone"
 			case theirs.err != nil:
 				fault = fmt.Sprint("no error, want ", theirs.err)
 			case ours.err != nil && refusal(ours.err) != "":

@@ -49,9 +49,7 @@ func regroup(s *ast.Select) error {
 		if !ok {
 			return value.Unsupported("SELECT * with ROLLUP, or with both groups and windows,")
 		}
-		if column, ok := item.Expr.(*ast.ColName); ok && item.As.IsEmpty() {
-			item.As = column.Name
-		}
+		item.As = nameOf(item)
 	}
 	replace(s.SelectExprs, g.outside(false), nil)
 	replace(s.Window, g.outside(false), nil)
@@ -66,7 +64,7 @@ func regroup(s *ast.Select) error {
 			s.OrderBy = append(s.OrderBy, &ast.Order{Expr: isRolledUp(i), Direction: ast.AscScr}, &ast.Order{Expr: innerColumn(i), Direction: ast.AscScr})
 		}
 	}
-	s.From = ast.TableExprs{&ast.AliasedTableExpr{Expr: &ast.Subquery{Select: g.query(s)}, As: ast.NewTableIdent("#groups")}}
+	s.From = derived(g.query(s))
 	s.Where, s.GroupBy, s.Having = s.Having, nil, nil
 	return g.err
 }

@@ -2,7 +2,9 @@ package exact
 
 import (
 	"maps"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
@@ -24,86 +26,72 @@ func settlePlan(ctx *sql.Context, _ *analyzer.Analyzer, node sql.Node, _ *plan.S
 		return node, transform.SameTree, nil
 	}
 	flags.Set(settledFlag)
-	return transform.NodeWithOpaque(ctx, node, columnTypes{}.settleNode)
+	s := &settler{types: map[sql.ColumnId]sql.Type{}, spareID: math.MaxUint16}
+	return transform.NodeWithOpaque(ctx, node, s.settleNode)
 }
 
-// columnTypes has the settled types of the columns that the plan computes.
-type columnTypes map[sql.ColumnId]sql.Type
+type settler struct {
+	// types has the settled types of the columns that the plan computes.
+	types map[sql.ColumnId]sql.Type
+	// spareID counts down, away from the ids of the plan builder.
+	spareID sql.ColumnId
+}
 
-func (c columnTypes) settleNode(ctx *sql.Context, node sql.Node) (_ sql.Node, _ transform.TreeIdentity, err error) {
+func (s *settler) settleNode(ctx *sql.Context, node sql.Node) (_ sql.Node, _ transform.TreeIdentity, err error) {
 	switch n := node.(type) {
 	case *plan.SetOp:
-		if node, err = unifyBranches(ctx, n); err != nil {
+		if node, err = s.unifyBranches(ctx, n); err != nil {
 			return nil, transform.NewTree, err
 		}
-		c = maps.Clone(c) // it has the ids of its left branch, which a CTE may use again
-		c.note(ctx, node.(*plan.SetOp))
 	case *plan.SubqueryAlias:
-		c.note(ctx, n)
-		mapping := maps.Clone(n.ScopeMapping)
-		for id, inner := range mapping {
-			if field, ok := inner.(*expression.GetField); ok {
-				mapping[id] = retyped(ctx, field, c[id])
-			}
-		}
-		node = n.WithScopeMapping(mapping)
+		node = s.settleDerived(ctx, n)
 	}
-	if holder, ok := node.(sql.Expressioner); ok && len(holder.Expressions()) > 0 {
-		settled, err := c.settleAll(ctx, holder.Expressions())
-		if err != nil {
-			return nil, transform.NewTree, err
-		}
-		node, err = holder.WithExpressions(ctx, settled...)
-		return node, transform.NewTree, err
-	}
-	return node, transform.NewTree, nil
+	return changeExpressions(ctx, node, func(e sql.Expression) (sql.Expression, error) { return s.settle(ctx, e) })
 }
 
-func (c columnTypes) note(ctx *sql.Context, table plan.TableIdNode) {
-	if schema := table.Schema(ctx); table.Columns().Len() == len(schema) {
-		table.Columns().ForEach(func(id sql.ColumnId) { c[id], schema = schema[0].Type, schema[1:] })
+// settleDerived notes the types of a derived table, also where filters look to move into it.
+func (s *settler) settleDerived(ctx *sql.Context, table *plan.SubqueryAlias) sql.Node {
+	schema, ids := table.Schema(ctx), idsOf(table)
+	if len(ids) != len(schema) {
+		return table
 	}
+	mapping := maps.Clone(table.ScopeMapping)
+	_, isSetOperation := table.Child.(*plan.SetOp)
+	var inner []sql.Expression
+	if isSetOperation {
+		inner = columnsOf(ctx, table.Child)
+	}
+	for i, id := range ids {
+		s.types[id] = schema[i].Type
+		if field, ok := mapping[id].(*expression.GetField); ok && isSetOperation {
+			mapping[id] = inner[i]
+		} else if ok {
+			mapping[id] = retyped(ctx, field, schema[i].Type)
+		}
+	}
+	return table.WithScopeMapping(mapping)
 }
 
-func (c columnTypes) settleAll(ctx *sql.Context, exprs []sql.Expression) (settled []sql.Expression, err error) {
-	settled = make([]sql.Expression, len(exprs))
-	for i, e := range exprs {
-		if settled[i], err = c.settle(ctx, e); err != nil {
-			return nil, err
-		}
-	}
-	return settled, nil
-}
-
-func (c columnTypes) settle(ctx *sql.Context, written sql.Expression) (e sql.Expression, err error) {
-	if e = written; e != nil && len(e.Children()) > 0 {
-		children, err := c.settleAll(ctx, e.Children())
-		if err != nil {
-			return nil, err
-		}
-		if e, err = e.WithChildren(ctx, children...); err != nil {
-			return nil, err
-		}
+func (s *settler) settle(ctx *sql.Context, e sql.Expression) (sql.Expression, error) {
+	e, err := changeChildren(ctx, e, func(child sql.Expression) (sql.Expression, error) { return s.settle(ctx, child) })
+	if err != nil {
+		return nil, err
 	}
 	switch settled := e.(type) {
 	case *pending:
 		return settled.Expression, nil
 	case *expression.GetField:
-		return retyped(ctx, settled, c[settled.Id()]), nil
+		return retyped(ctx, settled, s.types[settled.Id()]), nil
 	case *plan.Subquery:
-		query, _, err := transform.NodeWithOpaque(ctx, settled.Query, c.settleNode)
+		query, _, err := transform.NodeWithOpaque(ctx, settled.Query, s.settleNode)
 		return settled.WithQuery(query), err
-	case *expression.Alias: // which forgets all but its name along with its child
-		alias := *written.(*expression.Alias)
-		alias.Child = settled.Child
-		e = &alias
 	case *aggregate.Call:
 		e, err = settled.Retyped(ctx)
 	case *aggregate.Window:
 		e, err = settled.Retyped(ctx)
 	}
 	if column, ok := e.(sql.IdExpression); ok && err == nil && column.Id() != 0 {
-		c[column.Id()] = e.Type(ctx)
+		s.types[column.Id()] = e.Type(ctx)
 	}
 	return e, err
 }
@@ -117,18 +105,20 @@ func retyped(ctx *sql.Context, f *expression.GetField, typ sql.Type) sql.Express
 }
 
 // unifyBranches replaces the conversions that the plan builder put on the branches, which lose digits and dates.
-func unifyBranches(ctx *sql.Context, operation *plan.SetOp) (sql.Node, error) {
+func (s *settler) unifyBranches(ctx *sql.Context, operation *plan.SetOp) (sql.Node, error) {
 	branches := operation.Children()
 	if slices.ContainsFunc(branches, isConversion) {
 		branches = []sql.Node{branches[0].Children()[0], branches[1].Children()[0]}
 	}
+	written := branches[0]
 	columns := [][]sql.Expression{columnsOf(ctx, branches[0]), columnsOf(ctx, branches[1])}
 	var isCast [2]bool
 	for i := range columns[0] {
 		unified, _ := scalar.Unify(ctx, columns[0][i], columns[1][i])
 		for side, e := range unified {
 			if field := columns[side][i].(*expression.GetField); e != field {
-				columns[side][i], isCast[side] = expression.NewAlias(ctx, field.Name(), e).WithId(field.Id()), true
+				columns[side][i], isCast[side] = expression.NewAlias(ctx, field.Name(), e).WithId(s.spareID), true
+				s.spareID--
 			}
 		}
 	}
@@ -137,7 +127,25 @@ func unifyBranches(ctx *sql.Context, operation *plan.SetOp) (sql.Node, error) {
 			branches[side] = plan.NewProject(ctx, columns[side], branch)
 		}
 	}
-	return operation.WithChildren(ctx, branches...)
+	unified, err := operation.WithChildren(ctx, branches...)
+	if err != nil {
+		return nil, err
+	}
+	// Its ORDER BY still refers to the columns of the leftmost SELECT.
+	results := columnsOf(ctx, unified)
+	unified, _, err = transform.OneNodeExpressions(ctx, unified, func(_ *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
+		if field, ok := e.(*expression.GetField); ok {
+			i := slices.Index(idsOf(written), field.Id())
+			if i < 0 {
+				i = slices.IndexFunc(results, func(result sql.Expression) bool { return strings.EqualFold(result.(sql.Nameable).Name(), field.Name()) })
+			}
+			if i >= 0 {
+				return results[i], transform.NewTree, nil
+			}
+		}
+		return e, transform.SameTree, nil
+	})
+	return unified, err
 }
 
 func isConversion(node sql.Node) bool {

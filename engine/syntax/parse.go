@@ -38,7 +38,7 @@ func Parse(text string, dialect Dialect) (ast.Statement, error) {
 	}
 	dropCatalog(code, dialect.Catalog)
 	quoteSettings(code)
-	var undo []string
+	undo := restate(code)
 	for i, token := range code {
 		spelled := token.Text
 		switch {

@@ -183,7 +183,7 @@ func parameter[T any](s *site, i int) func(any) T {
 			target = types.Date
 		}
 	case types.Timespan:
-		target = types.Time
+		target = value.TimeType(value.ClockScale)
 	case sql.JSONWrapper:
 		target = types.JSON
 	default:

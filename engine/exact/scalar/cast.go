@@ -18,10 +18,14 @@ func Cast(ctx *sql.Context, e sql.Expression, t sql.Type) sql.Expression {
 		e = hexAsNumber(ctx, precise(e))
 	}
 	from := e.Type(ctx)
-	if from.Equals(t) && (from == value.Loose) == (t == value.Loose) {
+	if sameType(from, t) {
 		return e
 	}
 	return fold(ctx, converted(ctx, e, t, value.Converter(ctx, from, t)))
+}
+
+func sameType(a, b sql.Type) bool {
+	return a.Equals(b) && value.Scale(a) == value.Scale(b) && (a == value.Loose) == (b == value.Loose)
 }
 
 func converted(ctx *sql.Context, e sql.Expression, t sql.Type, convert value.Conversion) *Call {
@@ -109,7 +113,7 @@ func casts() library {
 		},
 		"time": func(s site) sql.Expression {
 			s.takes(1, 1)
-			return Cast(s.ctx, s.args[0], types.Time)
+			return Cast(s.ctx, s.args[0], value.TimeType(s.clockScale(0)))
 		},
 	}
 }
@@ -162,14 +166,7 @@ func (s site) castAs(name string, length, scale int) sql.Expression {
 		return Cast(s.ctx, e, value.DateTimeType(max(length, 0)))
 	case "time":
 		tooBig(length, value.ClockScale)
-		step := int64(math.Pow10(value.ClockScale - max(length, 0)))
-		return fn2(types.Time, func(t types.Timespan, step int64) (any, error) {
-			half := step / 2
-			if t < 0 {
-				half = -half
-			}
-			return value.Clamp((int64(t) + half) / step * step), nil
-		})(site{s.ctx, name, []sql.Expression{e, literal(int(step))}})
+		return Cast(s.ctx, e, value.TimeType(max(length, 0)))
 	case "json":
 		return Cast(s.ctx, e, types.JSON)
 	}

@@ -28,11 +28,13 @@ func clockFunctions() library {
 		"second":      part(value.Second, 60),
 		"microsecond": part(1, value.Second),
 		"time_to_sec": fn1(types.Int64, func(t types.Timespan) (any, error) { return int64(t) / value.Second, nil }),
-		"sec_to_time": fn1(types.Time, func(seconds *apd.Decimal) (any, error) { return value.Clamp(microseconds(seconds)), nil }),
-		"maketime":    fn3(types.Time, makeTime),
-		"addtime":     addTime(1),
-		"subtime":     addTime(-1),
-		"timediff":    timeDiff,
+		"sec_to_time": func(s site) sql.Expression {
+			return fn1(value.TimeType(s.clockScale(0)), func(seconds *apd.Decimal) (any, error) { return value.Clamp(microseconds(seconds)), nil })(s)
+		},
+		"maketime": func(s site) sql.Expression { return fn3(value.TimeType(s.clockScale(2)), makeTime)(s) },
+		"addtime":  addTime(1),
+		"subtime":  addTime(-1),
+		"timediff": timeDiff,
 		"timestamp": func(s site) sql.Expression {
 			s.takes(1, 2)
 			moment := Cast(s.ctx, s.args[0], value.DateTimeType(s.clockScale(0)))
@@ -79,7 +81,7 @@ func present(zone func(*sql.Context) *time.Location, part string) binder {
 func (s site) clockScale(i int) int {
 	v, isKnown := constant(s.ctx, s.args[i])
 	switch kind := s.kind(i); {
-	case kind <= value.Decimal && s.typeOf(i) != value.Loose, kind == value.Date, kind == value.DateTime:
+	case kind <= value.Decimal && s.typeOf(i) != value.Loose, kind.IsTemporal():
 		return min(value.Scale(s.typeOf(i)), value.ClockScale)
 	case isKnown && v != nil && kind != value.Double:
 		_, fraction, _ := strings.Cut(must(value.Format(s.ctx, v, s.typeOf(i))), ".")
@@ -146,7 +148,7 @@ func addTime(sign int64) binder {
 		s.takes(2, 2)
 		var typ sql.Type = types.LongText
 		if s.kind(0) == value.Time {
-			typ = types.Time
+			typ = value.TimeType(max(s.clockScale(0), s.clockScale(1)))
 		} else if s.kind(0).IsTemporal() {
 			typ = value.DateTimeType(max(s.clockScale(0), s.clockScale(1)))
 		}
@@ -174,7 +176,7 @@ func spellMoment(t time.Time) string {
 }
 
 func timeDiff(s site) sql.Expression {
-	return s.withReadings(types.Time, func(a, b reading) any {
+	return s.withReadings(value.TimeType(max(s.clockScale(0), s.clockScale(1))), func(a, b reading) any {
 		if a.isDated != b.isDated {
 			return nil
 		}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"ccvfs/engine/exact/value"
@@ -26,8 +25,9 @@ func comparisons() library {
 				return expression.NewAnd(s.bind(">=", e, s.args[1]), s.bind("<=", e, s.args[2]))
 			})
 		},
-		"in":          in,
-		"in subquery": inSubquery,
+		"in":        in,
+		"any":       anyOf,
+		"unplanned": func(s site) sql.Expression { return fn1(s.typeOf(0), func(v any) (any, error) { return v, nil })(s) },
 		"truth": func(s site) sql.Expression {
 			if s.kind(0) <= value.Uint {
 				return s.args[0]
@@ -79,8 +79,8 @@ func (s site) comparisonType() sql.Type {
 		return nil
 	case s.hasKind(value.JSON):
 		return types.JSON
-	case moments == types.Time && (numbers == types.Null || s.numbersSpell(moments)):
-		return moments
+	case value.KindOf(moments) == value.Time && (numbers == types.Null || s.numbersSpell(moments)):
+		return value.TimeType(value.ClockScale)
 	case moments != types.Null && (numbers == types.Null || s.numbersSpell(moments)):
 		return value.DateTimeType(value.ClockScale)
 	case numbers != types.Null:
@@ -158,7 +158,7 @@ func (s site) castToCompare(e sql.Expression, typ sql.Type) sql.Expression {
 			return moment, err
 		}))
 	case kind != value.KindOf(from) || isConstant(e):
-	case kind == value.DateTime, kind == value.Int && types.IsSigned(from) && from != types.Boolean,
+	case kind == value.DateTime, kind == value.Time, kind == value.Int && types.IsSigned(from) && from != types.Boolean,
 		kind == value.Text && value.Collation(from) == value.Collation(typ),
 		kind == value.Decimal && value.Scale(from) == value.Scale(typ) && typ != value.Loose:
 		return precise(e)
@@ -180,76 +180,4 @@ func in(s site) sql.Expression {
 	return s.once(s.args[0], func(left sql.Expression) sql.Expression {
 		return expression.JoinOr(each(s.args[1:], func(e sql.Expression) sql.Expression { return s.bind("=", left, e) })...)
 	})
-}
-
-// inSubquery leaves operands of one type to go-mysql-server, which can plan them as a join.
-func inSubquery(s site) sql.Expression {
-	left, right := s.args[0], s.args[1].(*plan.Subquery)
-	typ := s.comparisonType()
-	if typ == nil || s.typeOf(0).Equals(s.typeOf(1)) && typ != types.JSON && s.typeOf(0) != types.Boolean {
-		return plan.NewInSubquery(s.ctx, left, right)
-	}
-	if typ == types.JSON {
-		fail(value.Unsupported("IN over a subquery with JSON values"))
-	}
-	member := s.castToCompare(expression.NewGetField(0, s.typeOf(1), right.QueryString, true), typ)
-	var cached *keySet
-	return s.with(s.castToCompare(left, typ), right).call(types.Boolean,
-		func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
-			subquery := args[1].(*plan.Subquery)
-			if cached == nil || !subquery.Correlated().Empty() || subquery.Volatile() {
-				values, err := subquery.EvalMultiple(ctx, row)
-				if err != nil {
-					return nil, err
-				}
-				if cached, err = newKeySet(ctx, values, member, typ); err != nil {
-					return nil, err
-				}
-			}
-			v, err := args[0].Eval(ctx, row)
-			if err != nil {
-				return nil, err
-			}
-			return cached.contains(ctx, v)
-		})
-}
-
-type keySet struct {
-	typ     sql.Type
-	keys    map[string]bool
-	hasNull bool
-}
-
-// newKeySet holds the results of evaluating member on each of the values.
-func newKeySet(ctx *sql.Context, values []any, member sql.Expression, typ sql.Type) (*keySet, error) {
-	set := &keySet{typ: typ, keys: map[string]bool{}}
-	for _, v := range values {
-		v, err := member.Eval(ctx, sql.Row{v})
-		if err != nil {
-			return nil, err
-		}
-		if v == nil {
-			set.hasNull = true
-			continue
-		}
-		key, err := value.Key(ctx, v, typ)
-		if err != nil {
-			return nil, err
-		}
-		set.keys[key] = true
-	}
-	return set, nil
-}
-
-func (s *keySet) contains(ctx *sql.Context, v any) (any, error) {
-	if v == nil && (s.hasNull || len(s.keys) > 0) {
-		return nil, nil
-	} else if v == nil {
-		return false, nil
-	}
-	key, err := value.Key(ctx, v, s.typ)
-	if !s.keys[key] && s.hasNull {
-		return nil, err
-	}
-	return s.keys[key], err
 }

@@ -117,13 +117,15 @@ func ordinalSuffix(day int) string {
 func strToDate(s site) sql.Expression {
 	typ := value.DateTimeType(value.ClockScale)
 	if format := s.word(1); isConstant(s.args[1]) {
-		switch {
+		scale := 0
+		if usesAny(format, "f") {
+			scale = value.ClockScale
+		}
+		switch typ = value.DateTimeType(scale); {
 		case !usesAny(format, clockSpecifiers):
 			typ = types.Date
 		case !usesAny(format, dateSpecifiers):
-			typ = types.Time
-		case !usesAny(format, "f"):
-			typ = value.DateTimeType(0)
+			typ = value.TimeType(scale)
 		}
 	}
 	return fn2(typ, func(text, format string) (any, error) {
@@ -132,7 +134,7 @@ func strToDate(s site) sql.Expression {
 			return nil, nil
 		}
 		clock, isValid := p.clock()
-		if typ == types.Time && isValid {
+		if value.KindOf(typ) == value.Time && isValid {
 			return types.Timespan(clock), nil
 		}
 		if day, ok := p.date(); ok && isValid {

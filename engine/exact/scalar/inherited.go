@@ -14,7 +14,7 @@ func inherited() library {
 	for name, parameters := range map[string]string{
 		"md5": "t", "sha": "t", "sha1": "t", "sha2": "ti", "crc32": "t", "to_base64": "t", "from_base64": "t", "unhex": "t",
 		"ord": "t", "quote": "t", "soundex": "t", "conv": "tii", "bin": "i", "oct": "i", "make_set": "it", "inet_ntoa": "i",
-		"json_extract": "jt", "json_keys": "jt", "json_length": "jt", "json_depth": "j", "json_pretty": "j",
+		"json_depth": "j", "json_pretty": "j",
 		"json_remove": "jt", "json_contains_path": "jt", "json_search": "jt",
 		"json_merge": "j", "json_merge_patch": "j", "json_merge_preserve": "j",
 		"json_set": "jtv", "json_insert": "jtv", "json_replace": "jtv", "json_array_append": "jtv", "json_array_insert": "jtv",

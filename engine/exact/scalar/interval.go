@@ -134,7 +134,7 @@ func addInterval(sign int64) binder {
 		case kind == value.Date && inDays:
 			typ, add = types.Date, toDateTime
 		case kind == value.Time && !inDays && fields[0].name != "day":
-			typ, add = types.Time, func(v any, by interval) any {
+			typ, add = value.TimeType(max(s.clockScale(0), scale)), func(v any, by interval) any {
 				if sum := int64(v.(types.Timespan)) + by.microseconds; max(sum, -sum) <= value.MaxTime {
 					return types.Timespan(sum)
 				}

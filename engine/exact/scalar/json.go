@@ -29,13 +29,26 @@ func jsonFunctions() library {
 				return text, nil
 			})(s)
 		},
-		"json_type": ofDocuments(1, types.LongText, func(trees []any) (any, error) { return jsonType(trees[0]), nil }),
-		"json_contains": func(s site) sql.Expression {
-			if s.takes(2, 3); len(s.args) == 3 {
-				s = s.with(s.bind("json_extract", s.args[0], s.args[2]), s.args[1])
+		"json_type":     ofDocuments(1, types.LongText, func(trees []any) (any, error) { return jsonType(trees[0]), nil }),
+		"json_extract":  jsonExtract,
+		"json_contains": atPath(2, ofDocuments(2, types.Boolean, func(trees []any) (any, error) { return contains(trees[0], trees[1]), nil })),
+		"json_length": atPath(1, ofDocuments(1, types.Int64, func(trees []any) (any, error) {
+			if object, ok := trees[0].(map[string]any); ok {
+				return int64(len(object)), nil
 			}
-			return ofDocuments(2, types.Boolean, func(trees []any) (any, error) { return contains(trees[0], trees[1]), nil })(s)
-		},
+			return int64(len(elementsOf(trees[0]))), nil
+		})),
+		"json_keys": atPath(1, ofDocuments(1, types.JSON, func(trees []any) (any, error) {
+			object, ok := trees[0].(map[string]any)
+			if !ok {
+				return nil, nil
+			}
+			keys := []any{}
+			for _, key := range keysOf(object) {
+				keys = append(keys, key)
+			}
+			return jsonArray(keys)
+		})),
 		"json_overlaps": ofDocuments(2, types.Boolean, func(trees []any) (any, error) { return overlaps(trees[0], trees[1]), nil }),
 		"json_value": func(s site) sql.Expression {
 			if s.takes(2, 3); len(s.args) == 3 {

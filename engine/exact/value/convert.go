@@ -223,6 +223,11 @@ func Format(ctx *sql.Context, v any, t sql.Type) (string, error) {
 			v = Round(v, Scale(t), Nearest)
 		}
 		return v.Text('f'), nil
+	case types.Timespan:
+		if kind != Time {
+			return v.String(), nil
+		}
+		return FormatTime(v, Scale(t)), nil
 	case time.Time:
 		if kind == Date {
 			return v.Format(time.DateOnly), nil

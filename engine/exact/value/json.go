@@ -80,9 +80,7 @@ func Document(ctx *sql.Context, v any, t sql.Type) (sql.JSONWrapper, error) {
 			t = DateTimeType(ClockScale)
 		}
 	case types.Timespan:
-		if v%Second == 0 {
-			return types.JSONDocument{Val: v.String() + ".000000"}, nil
-		}
+		t = TimeType(ClockScale)
 	}
 	if KindOf(t).IsNumber() {
 		return types.JSONDocument{Val: plain(v)}, nil

@@ -4,6 +4,8 @@ package value
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -89,13 +91,15 @@ func KindOf(t sql.Type) Kind {
 	return Other
 }
 
-// Scale returns the digits after the point of a decimal or of a datetime's seconds.
+// Scale returns the digits after the point of a decimal, or of the seconds of a datetime or time.
 func Scale(t sql.Type) int {
 	switch t := t.(type) {
 	case sql.DecimalType:
 		return int(t.Scale())
-	case sql.DatetimeType:
+	case interface{ Precision() int }:
 		return t.Precision()
+	case types.TimeType:
+		return ClockScale
 	}
 	return 0
 }
@@ -129,6 +133,21 @@ func DateTimeType(scale int) sql.Type {
 	return types.MustCreateDatetimeType(sqltypes.Datetime, min(scale, ClockScale))
 }
 
+// TimeType returns TIME with up to six digits after the seconds. go-mysql-server's own always has six.
+func TimeType(scale int) sql.Type { return timeType{types.Time, min(scale, ClockScale)} }
+
+type timeType struct {
+	types.TimeType
+	scale int
+}
+
+func (t timeType) Precision() int { return t.scale }
+
+func (t timeType) String() string { return strings.TrimSuffix(fmt.Sprintf("time(%d)", t.scale), "(0)") }
+
+// Equals holds for every TIME, so that the engine compares them all directly.
+func (t timeType) Equals(other sql.Type) bool { return other.Type() == sqltypes.Time }
+
 // NumberType returns the type that values of t take when used as numbers.
 func NumberType(t sql.Type) sql.Type {
 	switch kind := KindOf(t); {
@@ -136,9 +155,9 @@ func NumberType(t sql.Type) sql.Type {
 		return t
 	case kind == Null:
 		return types.Float64
-	case kind == DateTime && Scale(t) > 0:
+	case kind.IsTemporal() && Scale(t) > 0:
 		return DecimalType(14, Scale(t))
-	case kind == Date || kind == DateTime:
+	case kind.IsTemporal():
 		return types.Int64
 	}
 	return Loose
@@ -173,6 +192,8 @@ func Common(a, b sql.Type) sql.Type {
 		return DecimalType(max(WholeDigits(a), WholeDigits(b)), max(Scale(a), Scale(b)))
 	case high == Double:
 		return types.Float64
+	case low == Time && high == Time:
+		return TimeType(max(Scale(a), Scale(b)))
 	case low == high && high != DateTime && high != Other && a.Equals(b):
 		return a
 	case low.IsTemporal() && high.IsTemporal():

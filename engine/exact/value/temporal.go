@@ -1,6 +1,7 @@
 package value
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -50,6 +51,16 @@ func Clamp(microseconds int64) types.Timespan {
 // FormatDateTime spells t with scale digits after the seconds.
 func FormatDateTime(t time.Time, scale int) string {
 	return t.Format(strings.TrimSuffix(time.DateTime+".000000"[:scale+1], "."))
+}
+
+// FormatTime spells t with scale digits after the seconds.
+func FormatTime(t types.Timespan, scale int) string {
+	sign := ""
+	if t < 0 {
+		sign, t = "-", -t
+	}
+	rest := FormatDateTime(time.UnixMicro(int64(t)).UTC(), scale)[len("2006-01-02 15"):]
+	return fmt.Sprintf("%s%02d%s", sign, t/Hour, rest)
 }
 
 // FullYear reads a year of two digits as MySQL does.
@@ -203,10 +214,13 @@ func temporalConverter(ctx *sql.Context, from, to sql.Type) Conversion {
 	zone, target := SessionZone(ctx), KindOf(to)
 	today := Midnight(WallClock(ctx.QueryTime(), zone))
 	step := time.Duration(powerOfTen(9 - Scale(to)).Int64())
+	rounded := func(clock types.Timespan) types.Timespan {
+		return Clamp((time.Duration(clock) * time.Microsecond).Round(step).Microseconds())
+	}
 	return func(v any) (any, error) {
 		t, isDated := v.(time.Time)
 		if clock, ok := v.(types.Timespan); ok && target == Time {
-			return v, nil
+			return rounded(clock), nil
 		} else if ok {
 			t = Shift(today, int64(clock))
 		} else if !isDated {
@@ -216,7 +230,7 @@ func temporalConverter(ctx *sql.Context, from, to sql.Type) Conversion {
 			}
 			if target == Time {
 				if clock, ok := ParseTime(text, zone); ok {
-					return clock, nil
+					return rounded(clock), nil
 				}
 				return nil, nil
 			}
@@ -233,7 +247,7 @@ func temporalConverter(ctx *sql.Context, from, to sql.Type) Conversion {
 		case Date:
 			return Midnight(t), nil
 		case Time:
-			return ClockOf(t), nil
+			return rounded(ClockOf(t)), nil
 		}
 		return InCalendar(t.Round(step)), nil
 	}

@@ -1,0 +1,46 @@
+package syntax
+
+import "strings"
+
+// Any and All are the functions that stand in for those words before a subquery, which the parser lacks.
+const (
+	Any = "#any"
+	All = "#all"
+)
+
+// restate respells what the parser lacks or misreads, and returns pairs of the new and the old text.
+func restate(code []*Token) (undo []string) {
+	for i := 1; i+1 < len(code); i++ {
+		before, token, next := code[i-1], code[i], code[i+1]
+		switch {
+		case next.Kind == String && !before.Is(".") && (token.Is("date") || token.Is("time") || token.Is("timestamp")):
+			// The parser would drop the type.
+			undo = append(undo, " ("+next.Text+")", " "+next.Text)
+			*next = Token{Symbol, "(" + next.Text + ")"}
+		case next.Is("(") && before.Kind == Symbol && strings.ContainsAny(before.Text, "<=>") && (token.Is("any") || token.Is("some") || token.Is("all")):
+			name := Any
+			if token.Is("all") {
+				name = All
+			}
+			end := closing(code, i+1)
+			undo = append(undo, QuoteName(name)+"(", token.Text, ") /**/)", ")")
+			token.Text, end.Text = QuoteName(name)+"(", end.Text+" /**/)"
+		}
+	}
+	return undo
+}
+
+// closing returns the token that closes the parenthesis at open, or else the last.
+func closing(code []*Token, open int) *Token {
+	depth := 0
+	for _, token := range code[open:] {
+		if token.Is("(") {
+			depth++
+		} else if strings.HasPrefix(token.Text, ")") && token.Kind == Symbol {
+			if depth--; depth == 0 {
+				return token
+			}
+		}
+	}
+	return code[len(code)-1]
+}
