@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/vitess/go/sqltypes"
 
 	"ccvfs/batch"
+	"ccvfs/engine/exact/value"
 )
 
 // The longest VARCHAR of four-byte characters, and the longest VARBINARY.
