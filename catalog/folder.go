@@ -114,7 +114,7 @@ func (s *Schema) Entries(ctx context.Context) ([]backends.Entry, error) {
 	}
 	var entries []backends.Entry
 	for _, entry := range folder.entries {
-		if s.view.reads(s.Source, entry.Path) && !s.Source.conceals(entry) || s.view.sees(s.Source, entry) {
+		if s.shows(entry) {
 			entries = append(entries, entry)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jlaffaye/ftp"
@@ -135,16 +134,27 @@ func (d *Driver) Stat(ctx context.Context, name string) (entry backends.Entry, e
 		if err := d.enter(c, path.Dir(name)); err != nil || c.IsTimePreciseInList() {
 			return err
 		}
-		// LIST takes a pattern, and no two servers escape one alike.
-		lines, err := c.List("-a " + strings.NewReplacer("[", "*", "{", "*", "?", "*", `\`, "*").Replace(entry.Path))
-		if slices.ContainsFunc(lines, func(line *ftp.Entry) bool { return line.Name == entry.Path && line.Type == ftp.EntryTypeLink }) {
-			return remote.Mark(fs.ErrNotExist, "links are not followed over FTP")
-		} else if refused(err) {
-			return nil
-		}
-		return err
+		return c.refuseLink(entry.Path)
 	})
 	return entry, err
+}
+
+// refuseLink looks for a name in the current folder. Servers differ in how they
+// list one name, and take it for a pattern, so the whole folder is the last resort.
+func (c *conn) refuseLink(name string) error {
+	for _, argument := range []string{"./" + name, "-a"} {
+		lines, err := c.List(argument)
+		if err != nil && !refused(err) {
+			return err
+		}
+		i := slices.IndexFunc(lines, func(line *ftp.Entry) bool { return path.Base(line.Name) == name })
+		if i >= 0 && lines[i].Type == ftp.EntryTypeLink {
+			return remote.Mark(fs.ErrNotExist, "links are not followed over FTP")
+		} else if i >= 0 {
+			break
+		}
+	}
+	return nil
 }
 
 // Read starts a download at offset, and breaks it off once p is full.

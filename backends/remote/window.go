@@ -63,14 +63,17 @@ func newWindow(ctx context.Context, size int64, shared *atomic.Int64, fetch func
 	return w
 }
 
-func (w *window) ReadAt(p []byte, offset int64) (n int, err error) {
+func (w *window) ReadAt(p []byte, offset int64) (int, error) { return w.Await(w.ctx, p, offset) }
+
+// Await is a ReadAt that stops waiting when ctx ends, and leaves the file usable.
+func (w *window) Await(ctx context.Context, p []byte, offset int64) (n int, err error) {
 	if offset < 0 {
 		return 0, fs.ErrInvalid
 	}
 	end := min(offset+int64(len(p)), w.size)
 	for at := offset; at < end && err == nil; at = offset + int64(n) {
 		var copied int
-		copied, err = w.read(p[n:], span{at, min(end, at+mostAhead)})
+		copied, err = w.read(ctx, p[n:], span{at, min(end, at+mostAhead)})
 		n += copied
 	}
 	if err == nil && n < len(p) {
@@ -79,7 +82,7 @@ func (w *window) ReadAt(p []byte, offset int64) (n int, err error) {
 	return n, err
 }
 
-func (w *window) read(p []byte, want span) (n int, err error) {
+func (w *window) read(ctx context.Context, p []byte, want span) (n int, err error) {
 	extents := w.claim(want)
 	defer w.release(extents...)
 	for _, e := range extents {
@@ -87,6 +90,8 @@ func (w *window) read(p []byte, want span) (n int, err error) {
 		case <-e.done:
 		case <-w.ctx.Done():
 			return n, context.Cause(w.ctx)
+		case <-ctx.Done():
+			return n, context.Cause(ctx)
 		}
 		if e.err != nil {
 			return n, e.err

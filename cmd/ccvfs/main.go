@@ -43,6 +43,7 @@ a schema and each file a table, so data/orders.csv is data.orders_csv.`,
 		newSchemaCommand(o),
 		newPasswordCommand(),
 		newCopyCommand(o),
+		newMountCommand(o),
 	)
 	return root
 }

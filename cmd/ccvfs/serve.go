@@ -21,6 +21,7 @@ import (
 // serveOptions are the flags of serve.
 type serveOptions struct {
 	*options
+	at                  string
 	listen, monitor     string
 	certFile, keyFile   string
 	maxConnections      int
@@ -44,6 +45,7 @@ and without users in the config file, a random password is printed at start.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:3307", "`HOST:PORT` to listen on; clients on other hosts must use TLS")
+	flags.StringVar(&o.at, "at", "", "also mount the sources at this `DIR`, as the mount command does")
 	flags.StringVar(&o.certFile, "tls-cert", "", "PEM `FILE` with the server's certificate (default a self-signed one)")
 	flags.StringVar(&o.keyFile, "tls-key", "", "PEM `FILE` with the certificate's key")
 	flags.IntVar(&o.maxConnections, "max-connections", 500, "most connections at once")
@@ -74,6 +76,13 @@ func (o *serveOptions) serve(ctx context.Context, sources []string) error {
 		return err
 	}
 	defer a.Close()
+	if o.at != "" {
+		mount, err := a.mount(o.at)
+		if err != nil {
+			return err
+		}
+		defer mount.Close()
+	}
 
 	server := &wire.Server{Engine: a.Engine, MaxConnections: o.maxConnections, Log: log}
 	if server.Certificate, err = o.certificate(); err != nil {
