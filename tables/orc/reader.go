@@ -1,11 +1,7 @@
 package orc
 
 import (
-	"encoding/binary"
 	"math"
-	"math/big"
-	"math/bits"
-	"slices"
 
 	"ccvfs/batch"
 	"ccvfs/tables/columnar"
@@ -25,6 +21,7 @@ type reader struct {
 	coded      bool
 	dictionary columnar.Cells
 	entries    stream
+	entriesAt  columnar.Range // in the file, once the dictionary is complete
 	zone       zone
 
 	nulls, falses batch.Nulls
@@ -102,12 +99,16 @@ func (r *reader) openValues(c *cursor, stored *storage, at *positions) error {
 }
 
 func (r *reader) readDictionary(b *blocks, stored *storage, version scheme) error {
-	size := stored.encoding.number(encodingDictionarySize)
+	size, at := stored.encoding.number(encodingDictionarySize), stored.streams[dictionaryStream]
+	if at == r.entriesAt && at.End > at.Start { // another part of the same stripe
+		return nil
+	}
+	r.entriesAt = columnar.Range{}
 	b.source.Refund()
 	if err := b.source.SpendOnElements(size); err != nil {
 		return err
 	}
-	if err := r.entries.open(b, stored.streams[dictionaryStream], nil); err != nil {
+	if err := r.entries.open(b, at, nil); err != nil {
 		return err
 	}
 	if err := r.second.open(b, stored.streams[lengthStream], nil, version, false); err != nil {
@@ -117,6 +118,7 @@ func (r *reader) readDictionary(b *blocks, stored *storage, version scheme) erro
 	if err := r.readStrings(b.source, &r.dictionary, &r.entries, int(size)); err != nil {
 		return err
 	}
+	r.entriesAt = at
 	return r.Finish(&r.dictionary)
 }
 
@@ -263,58 +265,4 @@ func (r *reader) readTimes(n int) (err error) {
 		c.SetTime(i, seconds+r.zone.offsetAt(seconds), nanos)
 	}
 	return nil
-}
-
-// longestDecimal is the most bytes that a decimal may take.
-const longestDecimal = 64
-
-func (r *reader) readDecimals(n int) (err error) {
-	if r.numbers, err = r.second.read(r.numbers, n); err != nil {
-		return err
-	}
-	c, s := &r.Cells, &r.data.stream
-	c.Ints = slices.Grow(c.Ints, n)
-	for i, scale := range r.numbers {
-		if len(s.data) < longestDecimal {
-			if err := s.fill(longestDecimal); err != nil {
-				return err
-			}
-		}
-		shift := int64(r.Type.Scale) - scale
-		if unscaled, size := binary.Varint(s.data); size > 0 && shift >= 0 && shift < int64(len(batch.Pow10)) {
-			if high, low := bits.Mul64(uint64(max(unscaled, -unscaled)), uint64(batch.Pow10[shift])); high == 0 && low <= math.MaxInt64 {
-				c.AppendInt(unscaled * batch.Pow10[shift])
-				s.data = s.data[size:]
-				continue
-			}
-		}
-		unscaled, size := bigVarint(s.data)
-		if size == 0 || shift < -1000 || shift > 1000 {
-			return columnar.Damaged("a decimal is cut short or invalid")
-		}
-		if s.data = s.data[size:]; shift > 0 {
-			unscaled.Mul(unscaled, columnar.Pow10(int(shift)))
-		} else if shift < 0 {
-			if _, lost := unscaled.QuoRem(unscaled, columnar.Pow10(int(-shift)), new(big.Int)); lost.Sign() != 0 {
-				c.Reject(i, "a number has more places than its decimal type")
-			}
-		}
-		c.AppendBig(unscaled)
-	}
-	return nil
-}
-
-// bigVarint reads a signed varint of any length. Its size is 0 if it has no end.
-func bigVarint(data []byte) (n *big.Int, size int) {
-	size = 1 + slices.IndexFunc(data[:min(len(data), longestDecimal)], func(b byte) bool { return b < 0x80 })
-	n = new(big.Int)
-	var digit big.Int
-	for _, b := range slices.Backward(data[:size]) {
-		n.Lsh(n, 7).Or(n, digit.SetInt64(int64(b&0x7f)))
-	}
-	negative := n.Bit(0) == 1
-	if n.Rsh(n, 1); negative {
-		n.Not(n)
-	}
-	return n, size
 }

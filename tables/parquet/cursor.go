@@ -77,13 +77,8 @@ func (c *cursor) Start(group int, row int64) error {
 	}
 	for i, readers := range c.readers {
 		for _, r := range readers {
-			meta := &chunks[r.position].MetaData
-			r.open(meta, c.rangeOf(meta))
-			r.pendingRepetitions, r.pendingDefinitions = nil, nil
-			if row > 0 {
-				if err := c.seek(r, meta, row); err != nil {
-					return c.columns[i].Blame(err)
-				}
+			if err := c.seek(r, &chunks[r.position].MetaData, row); err != nil {
+				return c.columns[i].Blame(err)
 			}
 		}
 	}
@@ -143,14 +138,20 @@ type directory struct {
 // place is the start of a page, or the end of the last that is known.
 type place struct{ offset, row int64 }
 
-// seek moves a reader from the start of a chunk to one of its rows.
+// seek moves a reader to a row of a chunk.
 func (c *cursor) seek(r *reader, meta *chunkMetaData, row int64) error {
 	whole := c.rangeOf(meta)
-	if err := readHeader(&r.window, &r.header); err != nil {
-		return err
+	r.window.Open(c.source, whole)
+	r.chunk, r.unread, r.left, r.pendingRepetitions, r.pendingDefinitions = meta, meta.NumValues, 0, nil, nil
+	if row == 0 {
+		return nil
 	}
-	if r.header.Type == format.DictionaryPage {
-		if err := r.load(); err != nil {
+	if r.dictionaryOf != meta {
+		err := readHeader(&r.window, &r.header)
+		if err == nil && r.header.Type == format.DictionaryPage {
+			err = r.load()
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -22,12 +22,13 @@ type pages struct {
 	decompressor *columnar.Decompressor
 
 	window columnar.Window
-	codec  format.CompressionCodec
+	chunk  *chunkMetaData
 	header format.PageHeader
 	unread int64 // entries in the chunk's later pages
 
 	dictionary     columnar.Cells
 	dictionaryPage []byte
+	dictionaryOf   *chunkMetaData
 
 	// The current data page.
 	left                     int // entries: values, NULLs and empty lists
@@ -37,12 +38,6 @@ type pages struct {
 	plain                    []byte
 	buffer                   []byte
 	transcoder               transcoder
-}
-
-func (p *pages) open(meta *chunkMetaData, r columnar.Range) {
-	p.window.Open(p.source, r)
-	p.codec, p.unread, p.left = meta.Codec, meta.NumValues, 0
-	p.dictionary.Reset(p.field.Type)
 }
 
 // readHeader reads the header of the page at which a window stands.
@@ -113,18 +108,23 @@ func (p *pages) load() error {
 }
 
 func (p *pages) loadDictionary(stored []byte, size int) error {
+	p.dictionaryOf = nil
 	data, err := p.expand(&p.dictionaryPage, stored, size)
 	if err != nil {
 		return err
 	}
-	if p.codec == format.Uncompressed { // it must outlast the window's buffer
+	if p.chunk.Codec == format.Uncompressed { // it must outlast the window's buffer
 		p.dictionaryPage = append(p.dictionaryPage[:0], data...)
 		data = p.dictionaryPage
 	}
 	if _, err := p.decode(&p.dictionary, p.field.Type, data, int(p.header.DictionaryPageHeader.V.NumValues)); err != nil {
 		return err
 	}
-	return p.field.Finish(&p.dictionary)
+	if err := p.field.Finish(&p.dictionary); err != nil {
+		return err
+	}
+	p.dictionaryOf = p.chunk
+	return nil
 }
 
 func (p *pages) loadV1(header *format.DataPageHeader, stored []byte, size int) error {
@@ -191,6 +191,8 @@ func (p *pages) startValues(encoding format.Encoding, data []byte) (err error) {
 	switch {
 	case len(data) == 0: // every entry is NULL
 		p.codes.reset(nil, 0)
+	case p.coded && p.dictionaryOf != p.chunk:
+		return columnar.Damaged("a column lacks its dictionary")
 	case p.coded:
 		p.codes.reset(data[1:], int(data[0]))
 	case p.physical == format.Boolean && encoding == format.Plain:
@@ -237,19 +239,20 @@ var codecs = [...]columnar.Codec{
 
 // expand decompresses, if need be, into a buffer.
 func (p *pages) expand(buffer *[]byte, stored []byte, size int) ([]byte, error) {
+	codec := p.chunk.Codec
 	switch {
-	case p.codec == format.Uncompressed || len(stored) == 0:
+	case codec == format.Uncompressed || len(stored) == 0:
 		return stored, nil
-	case p.codec < 0 || int(p.codec) >= len(codecs) || p.codec == format.LZO:
-		return nil, fmt.Errorf("codec %s is not supported", p.codec)
+	case codec < 0 || int(codec) >= len(codecs) || codec == format.LZO:
+		return nil, fmt.Errorf("codec %s is not supported", codec)
 	case size < 0 || size > p.source.Limit(len(stored)):
 		return nil, columnar.TooLarge("a page")
 	}
 	*buffer = columnar.Buffer(*buffer, size)
-	if p.codec == format.Lz4 && p.expandFrames(*buffer, stored) {
+	if codec == format.Lz4 && p.expandFrames(*buffer, stored) {
 		return *buffer, nil
 	}
-	data, err := p.decompressor.Decompress(codecs[p.codec], *buffer, stored)
+	data, err := p.decompressor.Decompress(codecs[codec], *buffer, stored)
 	if err == nil && len(data) != size {
 		err = columnar.Short()
 	}
