@@ -72,7 +72,11 @@ func (l lineEnds) areFeeds() bool {
 
 // first finds the end of the first line and the start of the second. Without a line end, both are len(text).
 func (l lineEnds) first(text []byte) (end, next int) {
-	for at := range text {
+	a, b, c := l[0][0], l[len(l)/2][0], l[len(l)-1][0] // there are three at most
+	for at, lead := range text {
+		if lead != a && lead != b && lead != c {
+			continue
+		}
 		if size := l.at(text[at:]); size > 0 {
 			return at, at + size
 		}

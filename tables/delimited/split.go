@@ -15,8 +15,8 @@ type splitter struct {
 	maxColumns int
 	// padded says that spaces may stand before an opening quote.
 	padded bool
-	// stops has the bytes at which an unquoted field may end or have an escape.
-	stops [256]bool
+	// stops has the bytes at which an unquoted field may end or have an escape, and endLeads those that start a line end.
+	stops, endLeads [256]bool
 	// lookahead is how many bytes it takes to be sure which line end one has met.
 	lookahead int
 }
@@ -27,8 +27,9 @@ func newSplitter(d Dialect, ends lineEnds, s settings.Settings) *splitter {
 	}
 	sp := &splitter{Dialect: d, ends: ends, maxColumns: s.MaxColumns, padded: d.Spaced || s.Trim}
 	for _, end := range ends {
-		sp.stops[end[0]] = true
+		sp.endLeads[end[0]] = true
 	}
+	sp.stops = sp.endLeads
 	if d.Sep != "" {
 		sp.stops[d.Sep[0]] = true
 	}
@@ -169,7 +170,9 @@ func (s *splitter) unquoted(data []byte, pos int) (end, size int, more, escaped 
 		if !s.stops[data[pos]] {
 			continue
 		}
-		size = s.ends.at(data[pos:])
+		if s.endLeads[data[pos]] {
+			size = s.ends.at(data[pos:])
+		}
 		switch {
 		case len(s.Sep) > size && hasPrefix(data[pos:], s.Sep):
 			return pos, len(s.Sep), true, escaped
