@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"unsafe"
 
 	"ccvfs/batch"
 	"ccvfs/tables/blocks"
@@ -96,6 +97,9 @@ func withoutReturns(data []byte, start, end uint32, most int) uint32 {
 // fillFromIndex makes a few tight passes, each only where the block calls for it.
 func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
 	x, data, spans := &p.index, p.data, col.Spans
+	if len(spans) == 0 {
+		return
+	}
 	special := gather(spans, x.marks[first*x.stride+field:], x.stride, data, &p.special)
 	if field == x.stride-1 {
 		dropReturns(data, spans, x.returns)
@@ -111,7 +115,7 @@ func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
 		}
 	}
 	for row := 0; ; row++ {
-		if row += p.skipPlain(spans[row:]); row == len(spans) {
+		if row += skipPlain(spans[row:], data, &p.special, p.Quote, x.doubled); row == len(spans) {
 			return
 		}
 		c := cell{Span: spans[row]}
@@ -127,14 +131,16 @@ func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
 //
 //go:noinline
 func gather(spans []batch.Span, marks []uint32, stride int, data []byte, special *[256]bool) (found bool) {
-	at := uint(1)
-	for i := range spans {
-		end, start := marks[at], marks[at-1]+1
-		spans[i] = batch.Span{Start: start, End: end}
-		if special[data[start]] {
+	// Marks ascend, so checking the bounds of the last row does for all, at half the time.
+	last := (len(spans) - 1) * stride
+	_, _ = data[marks[last+1]], special[0]
+	firstPair, text := unsafe.Pointer(&marks[0]), unsafe.Pointer(&data[0])
+	for i, at := 0, 0; i < len(spans); i, at = i+1, at+4*stride {
+		pair := (*[2]uint32)(unsafe.Add(firstPair, at))
+		span := batch.Span{Start: pair[0] + 1, End: pair[1]}
+		if spans[i] = span; special[*(*byte)(unsafe.Add(text, span.Start))] {
 			found = true
 		}
-		at += uint(stride)
 	}
 	return found
 }
@@ -147,18 +153,17 @@ func dropReturns(data []byte, spans []batch.Span, most int) {
 }
 
 // skipPlain takes the quotes off fields, up to the first that may be NULL or have a doubled quote.
-func (p *parser) skipPlain(spans []batch.Span) int {
-	data, special, quote, doubled := p.data, &p.special, p.Quote, p.index.doubled
+func skipPlain(spans []batch.Span, data []byte, special *[256]bool, quote byte, doubled bool) int {
 	for i, span := range spans {
-		lead := data[span.Start]
-		if !special[lead] {
-			continue
-		}
-		start, end := span.Start+1, span.End-1
-		if lead != quote || quote == 0 || doubled && mayHold(data, start, end, quote) {
+		if lead := data[span.Start]; lead == quote && quote != 0 {
+			span = batch.Span{Start: span.Start + 1, End: span.End - 1}
+			if doubled && mayHold(data, span.Start, span.End, quote) {
+				return i
+			}
+			spans[i] = span
+		} else if special[lead] {
 			return i
 		}
-		spans[i] = batch.Span{Start: start, End: end}
 	}
 	return len(spans)
 }
@@ -168,5 +173,6 @@ func mayHold(data []byte, start, end uint32, c byte) bool {
 	if end-start > 8 || end < 8 {
 		return true
 	}
-	return zeroBytes(binary.LittleEndian.Uint64(data[end-8:end])^ones*uint64(c))>>(8-(end-start)) != 0
+	word := binary.BigEndian.Uint64(data[end-8:end]) ^ ones*uint64(c)
+	return (word-ones)&^word&(0x80*ones)<<((64-8*(end-start))&63) != 0
 }
