@@ -2,7 +2,7 @@ package engine
 
 import (
 	"cmp"
-	"slices"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -13,11 +13,11 @@ import (
 	"ccvfs/engine/syntax"
 )
 
-// bind settles the names in a tree before go-mysql-server sees them: views
-// become subqueries, each use of a table gets a handle of its own, and hidden
-// columns get their private names. It returns the names used for columns.
+// bind settles the names in a tree before go-mysql-server sees them: views and
+// common table expressions become subqueries, each use of a table gets a handle of
+// its own, and hidden columns get their private names. It returns the names used for columns.
 func (r *run) bind(tree ast.SQLNode, describe bool) (map[string]bool, error) {
-	b := &binder{run: r, describe: describe, columnNames: map[string]bool{}, views: map[*ast.Subquery]bool{}}
+	b := &binder{run: r, describe: describe, columnNames: map[string]bool{}, expanded: map[*ast.Subquery]bool{}}
 	b.visit(tree, &scope{schema: r.session.Schema()})
 	return b.columnNames, b.err
 }
@@ -26,7 +26,7 @@ type binder struct {
 	*run
 	describe    bool
 	columnNames map[string]bool
-	views       map[*ast.Subquery]bool // bound already, in a scope of their own
+	expanded    map[*ast.Subquery]bool // bound already, in the scope of their definition
 	err         error
 }
 
@@ -34,9 +34,11 @@ type binder struct {
 type scope struct {
 	outer  *scope
 	schema string
-	depth  int // of views within views
-	ctes   []source
 	from   []source
+	// cte is set in a scope that only brings in a common table expression.
+	cte *ast.CommonTableExpr
+	// recursive says that cte refers to itself, and so stays in the tree.
+	recursive bool
 }
 
 // source is a table, or else a subquery, under its name in a SELECT.
@@ -52,20 +54,20 @@ func (b *binder) visit(tree ast.SQLNode, in *scope) {
 	syntax.Inspect(tree, func(node any) bool {
 		switch node := node.(type) {
 		case *ast.Select:
-			inner := b.enter(node.With, in)
+			inner := b.enter(&node.With, in)
 			b.bindFrom(node.From, inner)
 			for _, clause := range []ast.SQLNode{node.From, node.SelectExprs, node.Where, node.GroupBy, node.Having, node.Window, node.OrderBy, node.Limit, node.Into} {
 				b.visit(clause, inner)
 			}
 			return false
 		case *ast.SetOp:
-			inner := b.enter(node.With, in)
+			inner := b.enter(&node.With, in)
 			for _, clause := range []ast.SQLNode{node.Left, node.Right, node.OrderBy, node.Limit, node.Into} {
 				b.visit(clause, inner)
 			}
 			return false
 		case *ast.Subquery:
-			return !b.views[node]
+			return !b.expanded[node]
 		case *ast.Into:
 			if len(node.Variables) == 0 {
 				b.fail(refuse("SELECT INTO a file"))
@@ -84,21 +86,31 @@ func (b *binder) visit(tree ast.SQLNode, in *scope) {
 	})
 }
 
-// enter starts the scope of a SELECT with its common table expressions.
-func (b *binder) enter(with *ast.With, outer *scope) *scope {
-	in := &scope{outer: outer, schema: outer.schema, depth: outer.depth}
-	if with == nil {
-		return in
-	}
-	for _, cte := range with.Ctes {
-		named := append(in.ctes, source{alias: cte.As.String(), query: cte.Expr})
-		if with.Recursive {
-			in.ctes = named
+// enter starts the scope of a SELECT, and takes out the common table expressions
+// that will be expanded. go-mysql-server mixes up the columns of one that is used twice.
+func (b *binder) enter(with **ast.With, in *scope) *scope {
+	if clause := *with; clause != nil {
+		*with = nil
+		var kept []*ast.CommonTableExpr
+		for _, cte := range clause.Ctes {
+			in = &scope{outer: in, schema: in.schema, cte: cte, recursive: clause.Recursive && reads(cte.Expr, cte.As.String())}
+			if in.recursive {
+				b.visit(cte.Expr, in)
+				kept = append(kept, cte)
+				*with = &ast.With{Ctes: kept, Recursive: true}
+			}
 		}
-		b.visit(cte.Expr, in)
-		in.ctes = named
 	}
-	return in
+	return &scope{outer: in, schema: in.schema}
+}
+
+// reads reports whether a query names a table without its schema.
+func reads(query ast.SQLNode, name string) (found bool) {
+	syntax.Walk(query, func(item *ast.AliasedTableExpr) {
+		table, ok := item.Expr.(ast.TableName)
+		found = found || ok && table.DbQualifier.IsEmpty() && strings.EqualFold(table.Name.String(), name)
+	})
+	return found
 }
 
 func (b *binder) bindFrom(from ast.TableExprs, in *scope) {
@@ -125,8 +137,12 @@ func (b *binder) bindSource(item *ast.AliasedTableExpr, in *scope) (source, erro
 		return source{table: table}, nil
 	}
 	for s := in; s != nil && written.DbQualifier.IsEmpty(); s = s.outer {
-		if i := slices.IndexFunc(s.ctes, func(cte source) bool { return strings.EqualFold(cte.alias, name) }); i >= 0 {
-			return s.ctes[i], nil
+		switch {
+		case s.cte == nil || !strings.EqualFold(s.cte.As.String(), name):
+		case s.recursive:
+			return source{alias: name, query: s.cte.Expr}, nil
+		default:
+			return b.expand(item, name, s.cte.Expr.(*ast.Subquery).Select, s.cte.Columns, s.outer)
 		}
 	}
 	schema := cmp.Or(written.DbQualifier.String(), in.schema)
@@ -135,7 +151,7 @@ func (b *binder) bindSource(item *ast.AliasedTableExpr, in *scope) (source, erro
 		return source{}, noSuchTable(err, schema, name)
 	}
 	if view := b.session.engine.views.find(space.name(), name); view != nil {
-		return b.expand(view, item, in)
+		return b.expand(item, name, view.query, view.columns, &scope{schema: view.base})
 	}
 	table, err := space.open(b.run, reference{schema: schema, name: name, serial: len(b.bound), describe: b.describe})
 	if err != nil {
@@ -152,18 +168,19 @@ func (r *run) handle(schema string, table sql.Table) ast.TableName {
 	return ast.TableName{DbQualifier: ast.NewTableIdent(schema), Name: ast.NewTableIdent(handle)}
 }
 
-// expand puts a view's query in its place. The query runs under the grants of the session, not of its author.
-func (b *binder) expand(v *view, item *ast.AliasedTableExpr, in *scope) (source, error) {
-	if in.depth == maxViewDepth {
-		return source{}, sqlError(mysql.ERUnknownError, "view %s refers to itself", v.name)
+// expand puts a named query in the place of its name. A view thus runs under the grants of its reader.
+func (b *binder) expand(item *ast.AliasedTableExpr, name string, query ast.SelectStatement, columns ast.Columns, defined *scope) (source, error) {
+	const limit = 1000
+	if len(b.expanded) == limit {
+		return source{}, fmt.Errorf("%s refers to itself, or the statement uses views and common table expressions more than %d times", name, limit)
 	}
-	query := &ast.Subquery{Select: syntax.Clone(v.query), Columns: v.columns}
-	b.visit(query, &scope{schema: v.base, depth: in.depth + 1})
-	b.views[query] = true
-	if item.Expr = query; item.As.IsEmpty() {
-		item.As = ast.NewTableIdent(v.name)
+	subquery := &ast.Subquery{Select: syntax.Clone(query), Columns: columns}
+	b.expanded[subquery] = true
+	b.visit(subquery.Select, defined)
+	if item.Expr = subquery; item.As.IsEmpty() {
+		item.As = ast.NewTableIdent(name)
 	}
-	return source{query: query}, nil
+	return source{query: subquery}, nil
 }
 
 // hiddenName is the private name of the hidden column that a name refers to, or empty.

@@ -1,12 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"golang.org/x/sync/errgroup"
 
 	"ccvfs/batch"
 	"ccvfs/engine/boxing"
@@ -117,21 +120,30 @@ func (r *run) listColumns(ctx *sql.Context, l *listing) (rows []sql.Row, err err
 				names = append(names, e.Name)
 			}
 		}
-		for _, name := range names {
-			if !l.admits(ctx, fields{"TABLE_SCHEMA": schema, "TABLE_NAME": name}) {
-				continue
-			}
-			columns, err := r.session.describe(ctx, tableName(schema, name))
-			if err := r.tolerate(name, err); err != nil {
-				return err
-			}
+		names = slices.DeleteFunc(names, func(name string) bool { return !l.admits(ctx, fields{"TABLE_SCHEMA": schema, "TABLE_NAME": name}) })
+		tables, err := r.describeAll(schema, names)
+		for t, columns := range tables {
 			for i, column := range columns {
 				values := column.fields()
-				values["TABLE_SCHEMA"], values["TABLE_NAME"], values["ORDINAL_POSITION"] = schema, name, int64(i+1)
+				values["TABLE_SCHEMA"], values["TABLE_NAME"], values["ORDINAL_POSITION"] = schema, names[t], int64(i+1)
 				rows = append(rows, l.row(values))
 			}
 		}
-		return nil
+		return err
 	})
 	return rows, err
+}
+
+// describeAll describes several tables at once, as their files may be far away. One that cannot be read has no columns.
+func (r *run) describeAll(schema string, names []string) ([][]columnInfo, error) {
+	tables := make([][]columnInfo, len(names))
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i := 0; i < len(names) && r.ctx.Err() == nil; i++ {
+		group.Go(func() (err error) {
+			tables[i], err = r.session.describe(r.ctx, tableName(schema, names[i]))
+			return r.tolerate(names[i], err)
+		})
+	}
+	return tables, cmp.Or(group.Wait(), r.ctx.Err())
 }

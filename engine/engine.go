@@ -47,7 +47,7 @@ type Config struct {
 
 	// EditableViews lets sessions create and drop views, which suits a process with one user.
 	EditableViews bool
-	// MemoryLimit bounds what running statements hold together; 0 sets no bound.
+	// MemoryLimit is the size that the process must keep within; 0 sets no bound.
 	MemoryLimit int64
 	// StatementTime bounds each statement; 0 sets no bound.
 	StatementTime time.Duration
@@ -77,7 +77,9 @@ type Engine struct {
 	stockMu sync.Mutex
 	views   views
 	rejects rejectLog
-	lastID  atomic.Uint32
+	// scanning has a place for each statement that may be starting on large files at once.
+	scanning chan struct{}
+	lastID   atomic.Uint32
 
 	mu       sync.Mutex
 	sessions map[uint32]*Session
@@ -94,7 +96,7 @@ func New(config Config) (*Engine, error) {
 	exact.Install(a)
 	e := &Engine{
 		config: config, analyzer: a, planner: vector.NewPlanner(config.MemoryLimit), stock: a.Catalog.InfoSchema,
-		sessions: map[uint32]*Session{}, running: map[*run]bool{},
+		sessions: map[uint32]*Session{}, running: map[*run]bool{}, scanning: make(chan struct{}, scanPlaces(config.MemoryLimit)),
 	}
 	a.Catalog.InfoSchema = database(informationSchema)
 	a.Catalog.AuthHandler = sql.NoopAuthorizationHandler{} // grants are the catalog's business

@@ -179,7 +179,7 @@ func pushFilters(ctx *sql.Context, root sql.Node) {
 		if alias, ok := child.(*plan.TableAlias); ok {
 			child = alias.Child
 		}
-		// A common table expression may be used twice, under different conditions.
+		// A recursive common table expression may be used twice, under different conditions.
 		if l := listingOf(child); l != nil && l.uses == 1 {
 			for _, condition := range expression.SplitConjunction(ctx, above.Expression) {
 				l.push(ctx, condition, above.Child.(sql.Nameable).Name())
@@ -225,12 +225,19 @@ func eachNode(ctx *sql.Context, node sql.Node, visit func(sql.Node)) {
 	for _, child := range node.Children() {
 		eachNode(ctx, child, visit)
 	}
+	eachExpression(ctx, node, func(e sql.Expression) {
+		if subquery, ok := e.(*plan.Subquery); ok {
+			eachNode(ctx, subquery.Query, visit)
+		}
+	})
+}
+
+// eachExpression visits every expression of one node, however deep.
+func eachExpression(ctx *sql.Context, node sql.Node, visit func(sql.Expression)) {
 	if holder, ok := node.(sql.Expressioner); ok {
 		for _, e := range holder.Expressions() {
-			transform.InspectExpr(ctx, e, func(ctx *sql.Context, e sql.Expression) bool {
-				if subquery, ok := e.(*plan.Subquery); ok {
-					eachNode(ctx, subquery.Query, visit)
-				}
+			transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool {
+				visit(e)
 				return false
 			})
 		}

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"maps"
-	"runtime"
-	"runtime/metrics"
 	"slices"
 	"strconv"
 	"time"
@@ -11,7 +9,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
-	"github.com/dustin/go-humanize"
 )
 
 func (e *Engine) enlist(r *run) {
@@ -81,45 +78,4 @@ func (r *run) listProcesses(_ *sql.Context, l *listing) (rows []sql.Row, err err
 		rows = append(rows, l.row(values))
 	}
 	return rows, nil
-}
-
-// watchMemory stops the heaviest statement whenever the live heap is over the
-// limit. Batch operators keep within it by themselves, but go-mysql-server's do not count what they hold.
-func (e *Engine) watchMemory() {
-	over := func() bool {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		return live[0].Value.Uint64() > uint64(e.config.MemoryLimit)
-	}
-	for {
-		time.Sleep(20 * time.Millisecond)
-		heaviest, busy := e.heaviest()
-		if !busy {
-			return
-		}
-		if heaviest == nil || !over() {
-			continue
-		}
-		if runtime.GC(); over() { // the figure may date from before the last victim let go
-			heaviest.stop(sqlError(codeOutOfMemory, "the statement needs more memory than the limit of %s: narrow it, or raise --memory-limit",
-				humanize.IBytes(uint64(e.config.MemoryLimit))))
-			for i := 0; i < 50 && over(); i++ {
-				time.Sleep(20 * time.Millisecond)
-				runtime.GC()
-			}
-		}
-	}
-}
-
-func (e *Engine) heaviest() (heaviest *run, busy bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	var most int64
-	for r := range e.running {
-		if weight := r.weight.Load(); weight > most {
-			heaviest, most = r, weight
-		}
-	}
-	e.watching = len(e.running) > 0
-	return heaviest, e.watching
 }

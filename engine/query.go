@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -71,6 +72,9 @@ func (a *attempt) try(tree ast.Statement) (*Result, error) {
 	e := a.session.engine
 	a.planned = nil
 	bound, flags, err := planbuilder.New(a.ctx, e.analyzer.Catalog, nil).BindOnly(tree, a.text, nil)
+	if _, assigns := tree.(*ast.Set); err == nil && !assigns {
+		err = a.checkVariables(bound)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -95,11 +99,31 @@ func (a *attempt) try(tree ast.Statement) (*Result, error) {
 			a.planned, result.RowByRow = carrying, true
 		}
 	}
+	a.hoards.Store(hoards(a.ctx, a.planned))
 	return result, a.open(result)
+}
+
+// checkVariables fails where go-mysql-server has taken an unknown column, such as port, for the system variable of that name.
+func (a *attempt) checkVariables(bound sql.Node) (err error) {
+	eachNode(a.ctx, bound, func(node sql.Node) {
+		eachExpression(a.ctx, node, func(e sql.Expression) {
+			if variable, ok := e.(*expression.SystemVar); ok && variable.SpecifiedScope == "" {
+				if name := strings.ToLower(variable.Name); a.columnNames[name] && !a.columnNames["@@"+name] {
+					err = sql.ErrColumnNotFound.New(variable.Name)
+				}
+			}
+		})
+	})
+	return err
 }
 
 func (a *attempt) open(result *Result) (err error) {
 	builder := a.session.engine.analyzer.ExecBuilder
+	leave, err := a.awaitPlace()
+	if err != nil {
+		return err
+	}
+	defer leave()
 	if a.mode != verifyLate {
 		if err := a.verify(); err != nil {
 			return err

@@ -28,8 +28,9 @@ type run struct {
 	files  []*catalog.Table // pinned's values, in the order they were named
 	// bound has the tables of the statement under the handles that stand for them in its tree.
 	bound map[string]sql.Table
-	// weight is the number of values that have been read by a plan that may keep them as rows.
-	weight atomic.Int64
+	// hoards and valuesRead tell which statement to stop when memory runs out.
+	hoards     atomic.Bool
+	valuesRead atomic.Int64
 }
 
 type runKey struct{}

@@ -165,7 +165,7 @@ func (r *run) showCreateTable(table ast.TableName) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if v := r.session.engine.views.find(space.name(), name); v != nil && r.maySee(v, 0) {
+	if v := r.session.engine.views.find(space.name(), name); v != nil && r.maySee(space, v) {
 		text := fmt.Sprintf("CREATE ALGORITHM=UNDEFINED SQL SECURITY INVOKER VIEW %s%s AS %s", syntax.QuoteName(name), ast.String(v.columns), v.text)
 		return r.showRows(nil, []sql.Row{{name, text, "utf8mb4", collation}}, "View", "Create View", "character_set_client", "collation_connection")
 	}

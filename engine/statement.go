@@ -58,7 +58,7 @@ func (s *Session) Parse(text string) (*Statement, error) {
 	mode := sql.LoadSqlMode(sql.NewContext(s.life, sql.WithSession(s.state)))
 	tree, err := syntax.Parse(text, syntax.Dialect{ParserOptions: mode.ParserOptions(), Catalog: catalog.Name, Rollup: exact.Rollup})
 	if err != nil && !errors.Is(err, ast.ErrEmpty) {
-		return nil, sqlError(mysql.ERParseError, "%v", err)
+		return nil, sqlError(mysql.ERParseError, "%s", strings.TrimSpace(strings.TrimPrefix(err.Error(), "Code: INVALID_ARGUMENT")))
 	}
 	return &Statement{text, tree}, nil
 }
@@ -68,7 +68,11 @@ func (s *Session) Exec(ctx context.Context, statement *Statement) (*Result, erro
 	if !statement.ShowsWarnings() {
 		s.state.keepWarnings(0)
 	}
-	return s.start(ctx, statement.Text, func(r *run) (*Result, error) { return r.exec(statement) })
+	result, err := s.start(ctx, statement.Text, func(r *run) (*Result, error) { return r.exec(statement) })
+	if err == nil && result.Rows != nil && len(result.Columns) == 0 { // * of an empty file
+		return &Result{}, result.Rows.Close()
+	}
+	return result, err
 }
 
 // Select runs a query whose types are verified before it starts, so that it reads each row once.

@@ -118,24 +118,24 @@ func afterAs(text string) string {
 	return strings.TrimSpace(syntax.Join(tokens[as+1:]))
 }
 
-// visibleViews lists the views of a schema that read only schemas the session may see.
+// visibleViews lists the views of a schema, but not those that read what the user may not.
 func (r *run) visibleViews(space namespace) []*view {
-	return slices.DeleteFunc(slices.Clone(r.session.engine.views.in(space.name())), func(v *view) bool { return !r.maySee(v, 0) })
+	return slices.DeleteFunc(slices.Clone(r.session.engine.views.in(space.name())), func(v *view) bool { return !r.maySee(space, v) })
 }
 
-func (r *run) maySee(v *view, depth int) bool {
-	visible := true
-	syntax.Walk(v.query, func(item *ast.AliasedTableExpr) {
-		if table, ok := item.Expr.(ast.TableName); ok && visible && depth < maxViewDepth {
-			space, err := r.session.namespace(r.ctx, cmp.Or(table.DbQualifier.String(), v.base))
-			if visible = err == nil; visible {
-				inner := r.session.engine.views.find(space.name(), table.Name.String())
-				visible = inner == nil || r.maySee(inner, depth+1)
-			}
-		}
-	})
-	return visible
+func (r *run) maySee(space namespace, v *view) bool {
+	if r.session.user.MayRead(accounts.Everything) {
+		return true
+	}
+	_, err := r.bind(selectAll(tableName(space.name(), v.name)), false)
+	return err == nil
 }
 
-// maxViewDepth is how deep views may nest.
-const maxViewDepth = 16
+// ViewNames lists the views of a schema, given by its listed name.
+func (e *Engine) ViewNames(schema string) []string {
+	var names []string
+	for _, v := range e.views.in(schema) {
+		names = append(names, v.name)
+	}
+	return names
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"ccvfs/engine"
 	"ccvfs/engine/syntax"
@@ -21,7 +22,8 @@ func newQueryCommand(o *options) *cobra.Command {
 		Use:   "query [SOURCE...]",
 		Short: "Run SQL on files, with no server",
 		Long: `Run the statements given with -e, or those on standard input. The first source is
-the current schema. The first statement that fails ends the run.`,
+the current schema. The first statement that fails ends the run.
+On a terminal and without -e, this is a shell.`,
 		Example: "  ccvfs query ./data -e 'SHOW TABLES'\n" +
 			"  ccvfs query ./data -e 'SELECT * FROM `logs/**/*.csv.gz` LIMIT 10' --format jsonl\n" +
 			"  ccvfs query export.csv -o encoding=gbk -o errorLimit=10 < report.sql",
@@ -30,7 +32,12 @@ the current schema. The first statement that fails ends the run.`,
 				return usagef("--format takes one of %s", strings.Join(outputFormats, ", "))
 			}
 			ctx := command.Context()
-			a, err := o.open(ctx, sources)
+			interactive := len(scripts) == 0 && term.IsTerminal(int(os.Stdin.Fd()))
+			a, err := o.open(ctx, sources, func(b *blueprint) {
+				if interactive {
+					o.withCache(b)
+				}
+			})
 			if err != nil {
 				return err
 			}
@@ -39,6 +46,9 @@ the current schema. The first statement that fails ends the run.`,
 			defer session.Close()
 			if err != nil {
 				return err
+			}
+			if interactive {
+				return shell(ctx, session, format)
 			}
 			if len(scripts) == 0 {
 				text, err := io.ReadAll(os.Stdin)

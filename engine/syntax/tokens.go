@@ -3,6 +3,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -122,6 +123,12 @@ func Split(script string) []string {
 		script = script[min(end+1, len(script)):]
 	}
 	return statements
+}
+
+// Ended reports whether the last statement of a script has its semicolon.
+func Ended(script string) bool {
+	code := slices.DeleteFunc(Tokens(script), func(token Token) bool { return token.Kind == Blank })
+	return len(code) > 0 && code[len(code)-1].Is(";")
 }
 
 // QuoteName spells a name so that it is read back as that name.

@@ -94,6 +94,9 @@ func (c column) definition() []byte {
 	case batch.DateTime:
 		code, length = typeDateTime, 19+fraction
 	}
+	if t.Kind.Exact() || t.Kind == batch.Double {
+		flags = 0
+	}
 	var p []byte
 	for _, name := range []string{"def", c.Schema, c.Table, c.Table, c.Name, c.Name} {
 		p = appendCounted(p, name)
