@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"context"
 	"errors"
 	"strings"
 	"unicode/utf8"
@@ -55,7 +54,7 @@ func Parse(text string, dialect Dialect) (ast.Statement, error) {
 			undo = append(undo, token.Text, spelled)
 		}
 	}
-	statement, err := ast.ParseWithOptions(context.Background(), Join(tokens), dialect.ParserOptions)
+	statement, err := parseNames(tokens, dialect.ParserOptions)
 	if err == nil && len(undo) > 0 {
 		respell := strings.NewReplacer(undo...)
 		Walk(statement, func(column *ast.AliasedExpr) { column.InputExpression = respell.Replace(column.InputExpression) })

@@ -27,14 +27,18 @@ func TestSplit(t *testing.T) {
 
 func TestParse(t *testing.T) {
 	for text, same := range map[string]string{
-		"SELECT 数量 AS 合计, café.x$y FROM 订单":     "SELECT `数量` AS `合计`, `café`.`x$y` FROM `订单`",
-		"SELECT a FROM FS.s.t, `fs` . s . `u`":  "SELECT a FROM s.t, s.u",
-		"SELECT a FROM fs.files":                "SELECT a FROM `fs`.`files`",
-		"SET 't.colSep' = ';', 'u.quote' = 'x'": "SET `setting:t.colSep` = ';', `setting:u.quote` = 'x'",
-		"SELECT a FROM t WHERE 1--1":            "SELECT a FROM t WHERE 1 - -1",
-		`SELECT a FROM t WHERE b LIKE '\_\\_'`:  `SELECT a FROM t WHERE b LIKE '\\_\\_'`,
-		"SELECT a /*M! , b */ /*! , c */":       "SELECT a, c",
-		"SELECT a GROUP BY a WITH ROLLUP":       "SELECT a GROUP BY a, rolled",
+		"SELECT 数量 AS 合计, café.x$y FROM 订单":                  "SELECT `数量` AS `合计`, `café`.`x$y` FROM `订单`",
+		"SELECT a FROM FS.s.t, `fs` . s . `u`":               "SELECT a FROM s.t, s.u",
+		"SELECT a FROM fs.files":                             "SELECT a FROM `fs`.`files`",
+		"SET 't.colSep' = ';', 'u.quote' = 'x'":              "SET `setting:t.colSep` = ';', `setting:u.quote` = 'x'",
+		"SELECT a FROM t WHERE 1--1":                         "SELECT a FROM t WHERE 1 - -1",
+		`SELECT a FROM t WHERE b LIKE '\_\\_'`:               `SELECT a FROM t WHERE b LIKE '\\_\\_'`,
+		"SELECT a /*M! , b */ /*! , c */":                    "SELECT a, c",
+		"SELECT next, off+1 FROM file.event ORDER BY vector": "SELECT `next`, `off`+1 FROM `file`.`event` ORDER BY `vector`",
+		"SELECT a LIKE b ESCAPE '!', escape FROM t":          "SELECT a LIKE b ESCAPE '!', `escape` FROM t",
+		"USE view":                        "USE `view`",
+		"SHOW CREATE DATABASE data":       "SHOW CREATE DATABASE `data`",
+		"SELECT a GROUP BY a WITH ROLLUP": "SELECT a GROUP BY a, rolled",
 	} {
 		got, err := Parse(text, testDialect)
 		want, wantErr := ast.Parse(same)
