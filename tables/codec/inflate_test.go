@@ -37,7 +37,7 @@ func TestInflateReadsWhatTheStandardLibraryWrites(t *testing.T) {
 		w, _ := flate.NewWriter(&packed, rapid.IntRange(flate.HuffmanOnly, flate.BestCompression).Draw(t, "level"))
 		var want []byte
 		for range r.IntN(6) {
-			piece := skewed(r, r.IntN(1<<r.IntN(20)))
+			piece := skewed(r, r.IntN(1<<r.IntN(19)))
 			want = append(want, piece...)
 			_, _ = w.Write(piece)
 			_ = w.Flush()

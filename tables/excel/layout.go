@@ -99,16 +99,16 @@ func (s *surveyor) extent(r row) extent {
 func (s *surveyor) widen(e extent) { s.left, s.right = min(s.left, e.left), max(s.right, e.right) }
 
 func (s *surveyor) visit(r row) error {
-	const sampleRows, sampleCells, sampleBytes = 1024, 128 << 10, 4 << 20
+	const sampleRows, cellBytes = 1024, 32
 	if r.number <= s.above || s.book.blank(r) {
 		return nil
 	}
 	s.count++
 	e := s.extent(r)
 	width := max(s.headWidth, e.right)
-	if s.headFull = s.headFull || len(s.head) == sampleRows || len(s.head)*width > sampleCells || s.headBytes > sampleBytes; !s.headFull {
+	if s.headFull = s.headFull || len(s.head) == sampleRows || len(s.head)*width > batchCells || s.headBytes > batchBytes; !s.headFull {
 		size := s.book.size(r)
-		s.head, s.headWidth, s.headBytes = append(s.head, r.clone(nil)), width, s.headBytes+size
+		s.head, s.headWidth, s.headBytes = append(s.head, r.clone(nil)), width, s.headBytes+size+cellBytes*len(r.cells)
 		return checkRowSize(r, size, s.settings.MaxRecordSize)
 	}
 	s.lastRow = r.clone(s.lastRow.cells)

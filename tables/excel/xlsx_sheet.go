@@ -104,6 +104,9 @@ func (p *rowParser) parseRow() error {
 	if number <= previous {
 		return fmt.Errorf("it follows row %d", previous)
 	}
+	if number > maxRows {
+		return fmt.Errorf("a sheet has at most %d rows", maxRows)
+	}
 	for column, open := -1, !p.empty; open; {
 		p.r, p.s, p.t = nil, nil, nil
 		if open = p.inside("row"); !open || !p.opens("c") {

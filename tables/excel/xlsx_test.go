@@ -219,6 +219,7 @@ func TestRefusals(t *testing.T) {
 		"does not end":      xlsx("", parts{"xl/sheet.xml": "<worksheet><sheetData>" + sheetOf("1")}),
 		"malformed":         xlsx("<row><c><v>1</v>", nil),
 		"follows row 2":     xlsx(`<row r="2"/><row r="1"><c><v>1</v></c></row>`, nil),
+		"1048576 rows":      xlsx(`<row r="1048576"/><row/>`, nil),
 		"16384 columns":     xlsx(`<row><c r="ZZZZZZZZZZZZZZZZ1"><v>1</v></c></row>`, nil),
 		"cell B1: \"x\"":    xlsx(`<row><c r="B1"><v>x</v></c></row>`, nil),
 		"shared string 3":   xlsx(`<row><c t="s"><v>3</v></c></row>`, nil),

@@ -109,8 +109,10 @@ func (x *tags) tag() bool {
 			return x.fail()
 		case '"', '\'':
 			start = at + 1
-			for at = start; at < len(text) && text[at] != c; {
-				at++
+			for at = start; at < len(text) && text[at] != c; at++ {
+				if text[at] == '<' {
+					return x.fail()
+				}
 			}
 			x.attribute(text[:start-1], text[start:at])
 		}

@@ -3,7 +3,6 @@ package json
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"path"
 	"strings"
 
@@ -110,7 +109,7 @@ func (n *nesting) skim(text []byte) {
 	for n.at+8 <= len(text) {
 		at, depth, inString := n.at, n.depth, n.inString
 		for ; at+8 <= len(text); at += 8 {
-			word := binary.LittleEndian.Uint64(text[at:])
+			word := wordAt(text, at)
 			if equal(word, '\\') != 0 {
 				break
 			}

@@ -1,6 +1,7 @@
 package json
 
 import (
+	"bytes"
 	"encoding/binary"
 )
 
@@ -57,9 +58,9 @@ func (o *objects) object(at int) int {
 	text, next := o.text, &o.first
 	for at++; ; {
 		var m *member
-		if rest := text[at:]; len(rest) >= max(next.length, leadWords) && next.member != nil &&
-			(binary.LittleEndian.Uint64(rest)^next.words[0])&next.masks[0]|(binary.LittleEndian.Uint64(rest[8:])^next.words[1])&next.masks[1] == 0 &&
-			(next.length <= leadWords || string(rest[leadWords:next.length]) == string(next.rest)) {
+		if at+leadWords <= len(text) && next.member != nil &&
+			(wordAt(text, at)^next.words[0])&next.masks[0]|(wordAt(text, at+8)^next.words[1])&next.masks[1] == 0 &&
+			(next.length <= leadWords || bytes.HasPrefix(text[at+leadWords:], next.rest)) {
 			m, at = next.member, at+next.length
 		} else if o.peek(at) == '}' {
 			return at + 1

@@ -75,6 +75,17 @@ func TestBadLinesAreFaults(t *testing.T) {
 	}
 }
 
+func TestUnitEscapesTakeOnlyHexadecimalDigits(t *testing.T) {
+	for c := range byte(128) {
+		quoted, want := fmt.Sprintf(`"\u4%c0A"`, c), ""
+		valid := stdjson.Unmarshal([]byte(quoted), &want) == nil
+		got, err := read(t.Context(), "t.jsonl", `{"s":"x"}`+"\n"+`{"s":`+quoted+"}")
+		if err != nil || valid != (got.Faults == nil) || valid && got.Rows[1] != want {
+			t.Errorf("%s: %q, %v, %v", quoted, got, got.Faults, err)
+		}
+	}
+}
+
 func TestBrokenFirstLineIsAFault(t *testing.T) {
 	got, err := read(t.Context(), "t.json", "{\"a\":\n{\"a\":2}\n")
 	if err != nil || got.String() != "a bigint\n2" || len(got.Faults) != 1 {

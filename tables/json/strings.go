@@ -15,10 +15,14 @@ const (
 	escapeLetters = `"\nrtbf/`
 )
 
+const unitLength = len(`\u0000`)
+
 const (
 	lowBits  = 0x0101010101010101
 	highBits = 0x8080808080808080
 )
+
+func wordAt(text []byte, at int) uint64 { return binary.LittleEndian.Uint64(text[at : at+8]) }
 
 // specials sets the top bit of the first byte of word that is a quote, a
 // backslash or a control character. Bits above that one mean nothing.
@@ -30,7 +34,7 @@ func specials(word uint64) uint64 {
 // plainEnd is the first place from at with a quote, a backslash or a control character, or else the end of text.
 func plainEnd(text []byte, at int) int {
 	for ; at+8 <= len(text); at += 8 {
-		if found := specials(binary.LittleEndian.Uint64(text[at:])); found != 0 {
+		if found := specials(wordAt(text, at)); found != 0 {
 			return at + bits.TrailingZeros64(found)/8
 		}
 	}
@@ -42,7 +46,6 @@ func plainEnd(text []byte, at int) int {
 
 // readEscape reads the escape that text starts with. Its length is 0 if it is malformed, or half of a surrogate pair.
 func readEscape(text []byte) (letter rune, length int) {
-	const unitLength = len(`\u0000`)
 	letter, ok := readUnit(text)
 	switch {
 	case ok && utf16.IsSurrogate(letter):
@@ -61,16 +64,31 @@ func readEscape(text []byte) (letter rune, length int) {
 }
 
 func readUnit(text []byte) (unit rune, ok bool) {
-	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
+	if len(text) < unitLength || text[0] != '\\' || text[1] != 'u' {
 		return 0, false
 	}
-	for _, c := range text[2:6] {
-		if c-'0' > 9 && c|0x20-'a' > 5 {
-			return 0, false
+	values, ok := hexDigits(binary.BigEndian.Uint32(text[2:]))
+	values |= values >> 4
+	return rune(values>>8&0xff00 | values&0xff), ok
+}
+
+// hexDigits gives the value of each of four hexadecimal digits in its own byte.
+// It has no branches, as digits and letters come in no order.
+func hexDigits(word uint32) (values uint32, ok bool) {
+	const ones = 0x01010101
+	letters := word >> 6 & ones
+	values = (word&(ones*15) + letters*9) & (ones * 15)
+	return values, word|letters<<5 == values+ones*'0'+(values+ones*6)>>4&ones*('a'-'0'-10)
+}
+
+// unitsEnd moves past a run of escapes such as \u4e0a, up to any that may be a surrogate.
+func unitsEnd(text []byte, at int) int {
+	for ; at+unitLength <= len(text) && text[at] == '\\' && text[at+1] == 'u'; at += unitLength {
+		if values, ok := hexDigits(binary.BigEndian.Uint32(text[at+2 : at+unitLength])); !ok || values>>24 == 0xd {
+			break
 		}
-		unit = unit<<4 | rune(c&15+c>>6*9)
 	}
-	return unit, true
+	return at
 }
 
 // appendUnescaped appends the inside of a string that a scanner has checked.

@@ -2,7 +2,6 @@ package json
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"unicode/utf8"
@@ -78,11 +77,11 @@ func commonScalar(text []byte, at int) int {
 	if at+8 > len(text) {
 		return failed
 	}
-	word := binary.LittleEndian.Uint64(text[at:])
+	word := wordAt(text, at)
 	switch c := byte(word); {
 	case c == '"':
 		for at++; at+8 <= len(text); at += 8 {
-			if found := specials(binary.LittleEndian.Uint64(text[at:])); found != 0 {
+			if found := specials(wordAt(text, at)); found != 0 {
 				if at += bits.TrailingZeros64(found) / 8; text[at] == '"' {
 					return at + 1
 				}
@@ -134,7 +133,10 @@ func (s *scanner) string(at int) int {
 		case '"':
 			return at + 1
 		case '\\':
-			_, length := readEscape(s.text[at:])
+			length := unitsEnd(s.text, at) - at
+			if length == 0 {
+				_, length = readEscape(s.text[at:])
+			}
 			if length == 0 {
 				return s.fail(at, fmt.Sprintf("invalid JSON: %#.6q starts no whole character", s.text[at:]))
 			}
@@ -174,7 +176,7 @@ func nonDigits(word uint64) uint64 { return (word ^ lowBits*'0' + lowBits*(0x80-
 
 func digitsEnd(text []byte, at int) int {
 	for ; at+8 <= len(text); at += 8 {
-		if found := nonDigits(binary.LittleEndian.Uint64(text[at:])); found != 0 {
+		if found := nonDigits(wordAt(text, at)); found != 0 {
 			return at + bits.TrailingZeros64(found)/8
 		}
 	}
@@ -189,10 +191,8 @@ func (s *scanner) key(at int) (keyEnd, next int) {
 	if s.peek(at) != '"' {
 		return 0, s.expected(at, "a key in double quotes")
 	}
-	if keyEnd = plainEnd(s.text, at+1) + 1; s.peek(keyEnd-1) != '"' {
-		if keyEnd = s.string(at); keyEnd == failed {
-			return 0, failed
-		}
+	if keyEnd = s.string(at); keyEnd == failed {
+		return 0, failed
 	}
 	if at = s.space(keyEnd); s.peek(at) != ':' {
 		return 0, s.expected(at, "a colon")
@@ -202,38 +202,42 @@ func (s *scanner) key(at int) (keyEnd, next int) {
 
 // nested moves past an object or array.
 func (s *scanner) nested(at int) int {
-	s.closers = s.closers[:0]
+	text, closers := s.text, s.closers[:0]
 	for {
 		opener := s.peek(at)
 		opened := opener == '{' || opener == '['
 		if opened {
-			if len(s.closers) == s.maxDepth {
+			if len(closers) == s.maxDepth {
 				return s.fail(at, fmt.Sprintf("the JSON is nested more than %d deep; raise maxJsonDepth", s.maxDepth))
 			}
-			s.closers = append(s.closers, opener+'}'-'{')
+			closers = append(closers, opener+'}'-'{')
 			at++
-		} else if end := commonScalar(s.text, at); end != failed {
+		} else if end := commonScalar(text, at); end != failed {
 			at = end
 		} else if at = s.scalar(at); at == failed {
 			return failed
 		}
-		last := len(s.closers) - 1
-		for at = s.space(at); s.peek(at) == s.closers[last]; at = s.space(at + 1) {
-			if last == 0 {
+		closer := closers[len(closers)-1]
+		for at = s.space(at); s.peek(at) == closer; at = s.space(at + 1) {
+			if closers = closers[:len(closers)-1]; len(closers) == 0 {
+				s.closers = closers
 				return at + 1
 			}
-			s.closers, last, opened = s.closers[:last], last-1, false
+			closer, opened = closers[len(closers)-1], false
 		}
 		if !opened {
 			if s.peek(at) != ',' {
-				return s.expected(at, "a comma or "+string(s.closers[last]))
+				return s.expected(at, "a comma or "+string(closer))
 			}
 			at = s.space(at + 1)
 		}
-		if s.closers[last] == '}' {
-			if _, at = s.key(at); at == failed {
-				return failed
-			}
+		if closer != '}' {
+			continue
+		}
+		if end := plainEnd(text, at+1); end+2 < len(text) && text[at] == '"' && text[end] == '"' && text[end+1] == ':' {
+			at = s.space(end + 2)
+		} else if _, at = s.key(at); at == failed {
+			return failed
 		}
 	}
 }
