@@ -110,10 +110,7 @@ func (s *stream) Next(context.Context) (batch.Part, error) {
 		s.offset += size
 		s.ended = s.offset == s.in.Size()
 	} else {
-		if s.text.stored { // and so small
-			size = min(size, s.in.Size()+1)
-		}
-		p.read = withRoom(p.read, int(size))
+		p.read = withRoom(p.read, s.text.Enough(int(size)))
 		n, ended, err := s.text.Fill(p.read)
 		if err != nil {
 			return nil, err

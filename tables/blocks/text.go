@@ -27,6 +27,7 @@ type Text struct {
 	// stored says that the text is the file's own bytes, after a mark of markSize.
 	stored   bool
 	markSize int
+	fileSize int64
 }
 
 // Open reads a file from its start.
@@ -35,7 +36,8 @@ func Open(in tables.Input) (*Text, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Text{Reader: bufio.NewReaderSize(plain, firstRead), Closer: plain, stored: in.Codec == codec.None}
+	t := &Text{Closer: plain, stored: in.Codec == codec.None, fileSize: in.Size()}
+	t.Reader = bufio.NewReaderSize(plain, t.Enough(firstRead))
 	if _, err := t.Peek(len(byteOrderMark)); err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a cut file
 		return nil, errors.Join(err, t.Close())
 	}
@@ -62,6 +64,14 @@ const byteOrderMark = "\ufeff"
 func (t *Text) startsWith(prefix string) bool {
 	start, _ := t.Peek(len(prefix))
 	return string(start) == prefix
+}
+
+// Enough is the given size of a buffer, or less where that will do to meet the end of a small file.
+func (t *Text) Enough(size int) int {
+	if t.stored {
+		return int(min(int64(size), t.fileSize+1))
+	}
+	return size
 }
 
 // Fill reads until p is full or the text has ended. Unlike io.ReadFull, it

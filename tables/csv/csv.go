@@ -21,7 +21,7 @@ type Format struct{}
 // Open detects what the settings leave open.
 func (Format) Open(_ context.Context, in tables.Input) (tables.Layout, error) {
 	d := delimited.Dialect{Sep: in.Settings.ColSep, Quote: in.Settings.Quote.Or('"'), Escape: in.Settings.Escape}
-	return delimited.Open(in, func(head *delimited.Head) delimited.Dialect {
+	return delimited.Open(in, d.Quote, func(head *delimited.Head) delimited.Dialect {
 		if sep, ok := announcedSeparator(head.FirstLine()); ok {
 			head.SkipFirstLine()
 			if d.Sep == "" {

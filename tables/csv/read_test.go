@@ -173,6 +173,8 @@ func TestHeadersTitlesAndFooters(t *testing.T) {
 		{"comments above text", "# Staff\n# 2024\nname,city\nAl,Oslo\nBo,Rome\n", "name|city / Al|Oslo / Bo|Rome", nil},
 		{"title above one column", "Stock\n\nqty\n1\n", "qty / 1 ?…skipRows=0…", nil},
 		{"names that hold commas", "name\nRoe, Jo\nLee, Al\n", "name !2 2 fields… !3 …", nil},
+		{"title above dates", "Sales,,\nregion,2024-01-01,2024-02-01\nnorth,5,6\n", "region|2024-01-01|2024-02-01 / north|5|6", nil},
+		{"title above a year", "Sales\n\nid,2024\n1,5\n", "id|2024 / 1|5", nil},
 		{"title with a comma", "Stock, March\n\nid,qty\n1,4\n", "id|qty / 1|4 ?…skipRows=0…", nil},
 		{"notes", "Account,12\nYear,2024\nid,item,qty\n1,bolt,4\n", "id|item|qty / 1|bolt|4 ?…skipRows=0…", nil},
 		{"short header", "a,b\n1,2,3\n4,5,6\n", "a|b !2 3 fields… !3 3 fields…", nil},
@@ -218,6 +220,8 @@ func TestDeclaredColumns(t *testing.T) {
 func TestText(t *testing.T) {
 	checkReads(t, "t.log", []readCase{
 		{"verbatim", "\na, b\r\n\n\"half\n\\N\n\nend", "line /  / a, b /  / \"half / \\N /  / end", nil},
+		{"progress", "10%\r90%\rdone\n", "line / 10%\r90%\rdone", nil},
+		{"returns", "a\rb\r", "line / a / b", nil},
 		{"last line blank", "a\n\n", "line / a / ", nil},
 		{"skipped", "a\nb\nc\n", "line / b", with("skipRows=1", "skipFooter=1")},
 		{"declared line", "l\n\na,b\n", " / l /  / a,b", with(declare("l"))},

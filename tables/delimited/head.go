@@ -33,8 +33,8 @@ type Head struct {
 	final bool            // and its last record is whole
 }
 
-// Open describes a file, in the dialect that choose picks.
-func Open(in tables.Input, choose func(*Head) Dialect) (tables.Layout, error) {
+// Open describes a file, in the dialect that choose picks, which has the given quote.
+func Open(in tables.Input, quote byte, choose func(*Head) Dialect) (tables.Layout, error) {
 	file, err := blocks.Open(in)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func Open(in tables.Input, choose func(*Head) Dialect) (tables.Layout, error) {
 		return nil, errors.New("this is not a text file: it has NUL bytes; set encoding=utf-16le if it is UTF-16, compress if it is compressed, or format=binary")
 	}
 	if h.ends = givenLineEnds(in.Settings.LineSeps); len(h.ends) == 0 {
-		h.ends = detectLineEnds(h.text)
+		h.ends = detectLineEnds(h.text, quote)
 	}
 	if err := h.skipLines(); err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (h *Head) tooWide(at int) error {
 // readTo reads on until the text has the given size.
 func (h *Head) readTo(size int) error {
 	had := len(h.text)
-	if h.ended || size <= had {
+	if size = h.file.Enough(size); h.ended || size <= had {
 		return nil
 	}
 	h.text = slices.Grow(h.text, size-had)
@@ -121,12 +121,13 @@ func bytesFields(s settings.Settings) (fields []int) {
 	return fields
 }
 
-// detectLineEnds takes a carriage return alone for a line end if that is what ends the first line.
-func detectLineEnds(text []byte) lineEnds {
+// detectLineEnds takes a carriage return alone for a line end if there is no
+// line feed, or in a dialect with quotes if it ends the first record.
+func detectLineEnds(text []byte, quote byte) lineEnds {
 	quoted := false
-	for at, c := range text {
-		switch {
-		case c == '"':
+	for at := 0; quote != 0 && at < len(text); at++ {
+		switch c := text[at]; {
+		case c == quote:
 			quoted = !quoted
 		case !quoted && lineFeeds.at(text[at:]) > 0:
 			return lineFeeds

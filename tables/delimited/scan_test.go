@@ -16,7 +16,7 @@ import (
 
 // read lists every row and fault of a file, with its line and its text.
 func read(ctx context.Context, in tables.Input, d Dialect, k kernel) ([]string, error) {
-	opened, err := Open(in, func(*Head) Dialect { return d })
+	opened, err := Open(in, d.Quote, func(*Head) Dialect { return d })
 	if err != nil {
 		return nil, err
 	}

@@ -21,8 +21,8 @@ type verdict int
 const (
 	data     verdict = iota // it fits the types of the columns, and not all are text
 	allText                 // there are no types to tell by
-	unlike                  // it does not fit, though it holds values too
-	headings                // it holds only names, and does not fit
+	unlike                  // it does not fit, though some of its values do
+	headings                // it does not fit, nor does any value in it
 )
 
 func (g *grid) judge(at int) verdict {
@@ -34,8 +34,7 @@ func (g *grid) judge(at int) verdict {
 	for i, cell := range row {
 		var own infer.Evidence
 		g.observe(&own, cell)
-		holdsValue = holdsValue || typed(&own)
-		if misfit {
+		if misfit && !typed(&own) {
 			continue
 		}
 		column := g.evidence(below, i, len(row))
@@ -44,9 +43,9 @@ func (g *grid) judge(at int) verdict {
 		switch {
 		case typed(&column):
 			// A table's corner is often left empty above its row labels.
-			fits = fits || i > 0 || !own.Empty()
+			fits, holdsValue = fits || i > 0 || !own.Empty(), holdsValue || !own.Empty()
 		case wasTyped && cell.Mark == batch.Spelled && len(bytes.Trim(cell.trimmed(), digits)) == 0:
-			fits = true // a code with leading zeros, above others without
+			fits, holdsValue = true, true // a code with leading zeros, above others without
 		case wasTyped:
 			misfit = true
 		}

@@ -48,6 +48,8 @@ func (g *grid) asHeader(at int, next []Row, used int) (Top, bool) {
 	switch g.judge(at) {
 	case headings:
 		return top, true
+	case unlike:
+		return top, apart && titles
 	case allText:
 		top.Doubtful = top.Doubtful || !apart && !comments
 		inTable := len(next[0]) > 1 && len(above) <= len(next) && filled >= used-1

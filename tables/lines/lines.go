@@ -26,7 +26,7 @@ func (Format) Open(_ context.Context, in tables.Input) (tables.Layout, error) {
 	if typed || len(s.Declared) > 0 && s.ColSep != "" {
 		d = delimited.Dialect{Sep: s.ColSep, Escape: s.Escape}
 	}
-	return delimited.Open(in, func(*delimited.Head) delimited.Dialect { return d })
+	return delimited.Open(in, d.Quote, func(*delimited.Head) delimited.Dialect { return d })
 }
 
 // Write writes one column of text as it is, and several with colSep between them, or else a comma.
