@@ -2,12 +2,13 @@ export CGO_ENABLED := 0
 GO_FLAGS := -trimpath -tags gms_pure_go
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LINK := -ldflags '-s -w -X main.version=$(VERSION)'
+BINARY := bin/ccvfs
 LINT := $(shell command -v golangci-lint || echo go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
 
-.PHONY: build install test lint demo bench
+.PHONY: build install test lint demo bench dist
 
 build:
-	go build $(GO_FLAGS) $(LINK) -o bin/ccvfs ./cmd/ccvfs
+	go build $(GO_FLAGS) $(LINK) -o $(BINARY) ./cmd/ccvfs
 
 install:
 	go install $(GO_FLAGS) $(LINK) ./cmd/ccvfs
@@ -30,3 +31,7 @@ demo: build
 bench: build
 	go build $(GO_FLAGS) -o bin/bench ./bench
 	bench/run $(BENCH) -- $(SUITES)
+
+# make dist PLATFORMS="linux/amd64" builds fewer than all four.
+dist: build
+	packaging/dist $(VERSION) $(PLATFORMS)
