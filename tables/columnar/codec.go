@@ -2,6 +2,7 @@ package columnar
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -86,7 +87,7 @@ func (d *Decompressor) decompress(codec Codec, dst, src []byte) (int, error) {
 	case Snappy:
 		n, err := s2.DecodedLen(src)
 		if err == nil && n <= len(dst) {
-			_, err = s2.Decode(dst, src)
+			err = decodeSnappy(dst[:n], src)
 		}
 		return n, err
 	case Zstd:
@@ -136,6 +137,7 @@ func drain(dst []byte, r io.Reader) (n int, err error) {
 
 // Compressor keeps the state of codecs from one block to the next.
 type Compressor struct {
+	piece  []byte
 	lz4    *lz4.Compressor
 	stream interface {
 		io.WriteCloser
@@ -147,8 +149,14 @@ type Compressor struct {
 func (c *Compressor) Append(codec Codec, dst, src []byte) []byte {
 	switch codec {
 	case Snappy:
-		dst = slices.Grow(dst, s2.MaxEncodedLen(len(src)))
-		return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], src))]
+		// Pieces of 64 KiB keep offsets within two bytes, which is what decoders are fast at.
+		dst = binary.AppendUvarint(dst, uint64(len(src)))
+		for piece := range slices.Chunk(src, 64<<10) {
+			c.piece = s2.EncodeSnappy(c.piece[:cap(c.piece)], piece)
+			_, header := binary.Uvarint(c.piece)
+			dst = append(dst, c.piece[header:]...)
+		}
+		return dst
 	case Zstd:
 		return zstdEncoder().EncodeAll(src, dst)
 	case LZ4:
