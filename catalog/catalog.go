@@ -5,10 +5,8 @@ package catalog
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -67,7 +65,7 @@ type Catalog struct {
 
 	folders *cache.LRU[string, *folder]
 	sheets  *cache.LRU[string, []tables.Sheet]
-	files   *cache.LRU[string, *tables.File]
+	files   *cache.LRU[string, sampled]
 	faults  *cache.LRU[string, error] // why the last scan of a file failed
 	columns *cache.Columns
 }
@@ -78,14 +76,12 @@ func New(config Config) (*Catalog, error) {
 	c := &Catalog{
 		folders: cache.NewLRU[string, *folder](room),
 		sheets:  cache.NewLRU[string, []tables.Sheet](room),
-		files:   cache.NewLRU[string, *tables.File](room),
+		files:   cache.NewLRU[string, sampled](room),
 		faults:  cache.NewLRU[string, error](room),
 		columns: cache.NewColumns(config.CacheBytes),
 	}
 	for _, name := range config.Conceal {
-		if full, err := filepath.Abs(name); err == nil {
-			c.concealed = append(c.concealed, full)
-		}
+		c.concealed = append(c.concealed, absolute(name))
 	}
 	var err error
 	if len(config.Sources) == 0 {
@@ -129,13 +125,8 @@ func (c *Catalog) add(config SourceConfig) error {
 }
 
 func lastElement(location string) string {
-	if address, err := url.Parse(location); err == nil && strings.Contains(location, "://") {
-		return path.Base(path.Join(address.Hostname(), address.Path))
-	}
-	if full, err := filepath.Abs(location); err == nil {
-		location = full
-	}
-	return filepath.Base(location)
+	parsed, _ := stores.Parse(location) // opening it reports any error, and without secrets
+	return path.Base(absolute(parsed.String()))
 }
 
 // source finds a source by its name, as listed or as given.

@@ -27,6 +27,7 @@ type member struct {
 	// sheets are the sheets or zip entries asked for; none means the file's usual content.
 	sheets  []string
 	settled bool
+	archive *codec.Archive // of a zip
 	// pieces is nil until the file has been sampled.
 	pieces []*piece
 
@@ -43,6 +44,12 @@ type piece struct {
 	key    string // in caches; empty when nothing may be kept
 	file   *tables.File
 	reader *tables.Reader
+}
+
+// sampled is what later statements need of a piece.
+type sampled struct {
+	file   *tables.File
+	opened backends.Entry
 }
 
 func (s *Source) member(entry backends.Entry, under settings.Settings) *member {
@@ -62,8 +69,8 @@ func (m *member) choose(name string) (formats.Choice, error) {
 	unzipped := m.settings
 	unzipped.Compress = ""
 	inner := formats.For(name, unzipped)
-	if inner.Codec != codec.None || inner.Name == "parquet" || inner.Name == "orc" || inner.Name == "excel" {
-		return inner, errors.New("only plain text formats are read from a zip; unpack this file first")
+	if inner.Codec != codec.None || inner.Name == "parquet" || inner.Name == "orc" {
+		return inner, errors.New("a zip entry cannot be Parquet, ORC or compressed again; unpack it first")
 	}
 	inner.Codec = codec.Zip
 	return inner, nil
@@ -75,7 +82,7 @@ func (m *member) open(ctx context.Context, name string) (tables.Input, tables.Fo
 	if err != nil {
 		return tables.Input{}, nil, err
 	}
-	in := tables.Input{Name: choice.Stem, Member: name, Codec: choice.Codec, Settings: m.settings}
+	in := tables.Input{Name: choice.Stem, Member: name, Codec: choice.Codec, Archive: m.archive, Settings: m.settings}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.content != nil {
@@ -164,16 +171,18 @@ func (m *member) sample(ctx context.Context) error {
 	switch {
 	case len(names) > 0 && !hasMembers(m.entry.Path, m.settings):
 		return m.explain(names[0], nil, errors.New("this file has no sheets"))
-	case len(names) > 0:
 	case formats.For(m.entry.Path, m.settings).Codec == codec.Zip:
 		err := m.use(ctx, "", func(in tables.Input, _ tables.Format) (err error) {
-			names, err = codec.Entries(in.File, in.Size())
+			m.archive, err = codec.OpenArchive(in.File, in.Size())
 			return err
 		})
 		if err != nil {
 			return err
 		}
-	default:
+		if len(names) == 0 {
+			names = m.archive.Names()
+		}
+	case len(names) == 0:
 		names = []string{""}
 	}
 	pieces := make([]*piece, len(names))
@@ -192,7 +201,8 @@ func (p *piece) sample(ctx context.Context) error {
 	if m.settled {
 		p.key = m.source.versionKey(m.entry) + "\x00" + p.name + "\x00" + m.settings.Fingerprint()
 	}
-	if p.file, _ = files.Get(p.key); p.file != nil {
+	if known, ok := files.Get(p.key); ok {
+		p.file, m.opened = known.file, known.opened
 		return nil
 	}
 	m.hold(ctx)
@@ -206,7 +216,7 @@ func (p *piece) sample(ctx context.Context) error {
 		p.key = ""
 	}
 	if err == nil && p.key != "" {
-		p.file = files.Keep(p.key, p.file, int64(len(p.key))+p.file.Footprint())
+		p.file = files.Keep(p.key, sampled{p.file, m.opened}, int64(len(p.key))+p.file.Footprint()).file
 	}
 	return err
 }

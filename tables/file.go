@@ -143,9 +143,11 @@ func (f *File) Footprint() int64 {
 	outline := f.Outline()
 	size := int64(perFile + perField*len(outline.Fields))
 	if outline.Sample != nil {
+		var text int // the fields may share it
 		for _, cells := range outline.Sample.Cols {
-			size += int64(16 * cells.Len())
+			size, text = size+int64(16*cells.Len()), max(text, cap(cells.Data))
 		}
+		size += int64(text)
 	}
 	return size
 }

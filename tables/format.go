@@ -51,7 +51,9 @@ type Input struct {
 	// Member is the sheet, or the entry of a zip, to read.
 	Member string
 	// Codec is how File is compressed as a whole.
-	Codec    codec.Codec
+	Codec codec.Codec
+	// Archive, if set, is the directory of a zip, which saves reading it for each entry.
+	Archive  *codec.Archive
 	Settings settings.Settings
 }
 
@@ -59,7 +61,12 @@ type Input struct {
 func (in Input) Size() int64 { return in.File.Entry().Size }
 
 // Plain reads the file from its start, decompressed. Without a Codec, File can be read in ranges instead.
-func (in Input) Plain() (io.ReadCloser, error) { return in.Codec.Open(in.File, in.Size(), in.Member) }
+func (in Input) Plain() (io.ReadCloser, error) {
+	if in.Archive != nil {
+		return in.Archive.Open(in.File, in.Member)
+	}
+	return in.Codec.Open(in.File, in.Size(), in.Member)
+}
 
 // Output is a file to write.
 type Output struct {

@@ -14,7 +14,7 @@ import (
 	"ccvfs/backends"
 )
 
-// Open accepts a file that has only grown, and reads it up to the entry's size.
+// Open accepts a file that has only grown since an earlier Open, and reads it up to the size it had then.
 func (s *Store) Open(_ context.Context, entry backends.Entry) (backends.File, error) {
 	// O_NONBLOCK keeps a pipe that took the file's place from hanging the statement.
 	handle, err := s.root.OpenFile(s.resolve(entry.Path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -24,12 +24,17 @@ func (s *Store) Open(_ context.Context, entry backends.Entry) (backends.File, er
 		return nil, err
 	}
 	f := &file{store: s, handle: handle, entry: entry}
-	if entry.Seal == "" {
-		f.entry.Seal = f.seal()
-	}
 	info, err := handle.Stat()
 	if err == nil {
-		_, err = f.compare(describe(entry.Path, info))
+		now := describe(entry.Path, info)
+		if entry.Seal == "" {
+			// Nothing has been read yet, so a longer file is taken as it is now, however it got longer.
+			if lengthened(entry, now) {
+				f.entry = now
+			}
+			f.entry.Seal = f.seal()
+		}
+		_, err = f.compare(now)
 	}
 	if err != nil {
 		return nil, errors.Join(err, handle.Close())
@@ -73,7 +78,7 @@ func (f *file) compare(now backends.Entry) (grown bool, err error) {
 	if now.Version == f.entry.Version {
 		return false, nil
 	}
-	if inode(now.Version) == inode(f.entry.Version) && now.Size > f.entry.Size && f.seal() == f.entry.Seal {
+	if lengthened(f.entry, now) && f.seal() == f.entry.Seal {
 		return true, nil
 	}
 	return false, backends.ErrChanged
@@ -97,7 +102,8 @@ func version(info fs.FileInfo) string {
 	return fmt.Sprintf("%d:%d/%d/%d/%d", stat.Dev, stat.Ino, info.Size(), info.ModTime().UnixNano(), changeTime(stat))
 }
 
-func inode(version string) string {
-	inode, _, _ := strings.Cut(version, "/")
-	return inode
+// lengthened reports whether now is the same inode as before, with more bytes.
+func lengthened(before, now backends.Entry) bool {
+	inode, _, _ := strings.Cut(before.Version, "/")
+	return strings.HasPrefix(now.Version, inode+"/") && now.Size > before.Size
 }
