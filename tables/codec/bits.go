@@ -40,7 +40,7 @@ func (r *input) fill() error {
 	kept := copy(r.in, r.in[r.at:])
 	n, err := io.ReadFull(r.source, r.in[kept:cap(r.in)-headerRoom])
 	r.in, r.at = r.in[:kept+n], 0
-	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // a wrapped one is the store's
+	if err == io.EOF || err == io.ErrUnexpectedEOF { // a wrapped one is the store's
 		r.in, r.ended, err = append(r.in, make([]byte, headerRoom)...), true, nil
 	}
 	return err

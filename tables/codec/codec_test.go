@@ -160,9 +160,12 @@ func TestZip(t *testing.T) {
 		_, _ = io.WriteString(entry, "text of "+name)
 	}
 	_ = w.Close()
-	names, err := codec.Entries(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
-	if want := []string{"b.csv", "in/a.csv", "./c.csv", "locked"}; err != nil || !slices.Equal(names, want) {
-		t.Errorf("entries %q, %v", names, err)
+	archive, err := codec.OpenArchive(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := []string{"b.csv", "in/a.csv", "./c.csv", "locked"}; !slices.Equal(archive.Names(), want) {
+		t.Errorf("entries %q", archive.Names())
 	}
 	if got, err := unpack(codec.Zip, packed.Bytes(), "in/a.csv"); err != nil || string(got) != `text of in\a.csv` {
 		t.Errorf("%q, %v", got, err)

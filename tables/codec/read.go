@@ -132,7 +132,7 @@ type storeError struct{ error }
 
 func (s source) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := s.ReaderAt.ReadAt(p, offset)
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+	if err != nil && err != io.EOF { // a wrapped EOF is a broken connection
 		err = storeError{err}
 	}
 	return n, err

@@ -113,19 +113,10 @@ type checkedEntry struct {
 func (e *checkedEntry) Read(p []byte) (int, error) {
 	n, err := e.ReadCloser.Read(p)
 	e.sum, e.owed = crc32.Update(e.sum, crc32.IEEETable, p[:n]), e.owed-int64(n)
-	if e.owed < 0 || err == io.EOF && (e.owed > 0 || e.sum != e.want) { //nolint:errorlint // only a bare EOF passes for the end
+	if e.owed < 0 || err == io.EOF && (e.owed > 0 || e.sum != e.want) {
 		return 0, errChecksum
 	}
 	return n, err
-}
-
-// Entries is the Names of a zip.
-func Entries(file io.ReaderAt, size int64) ([]string, error) {
-	archive, err := OpenArchive(file, size)
-	if err != nil {
-		return nil, err
-	}
-	return archive.Names(), nil
 }
 
 func hidden(name string) bool {

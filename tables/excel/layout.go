@@ -45,7 +45,7 @@ func survey(ctx context.Context, in tables.Input, thorough bool) (tables.Layout,
 	s := &surveyor{book: b, settings: in.Settings, layout: &layout{above: in.Settings.SkipRows.Value, last: math.MaxInt, left: maxColumns}}
 	for {
 		read, err := sheet.next()
-		if errors.Is(err, io.EOF) {
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is the store's
 			break
 		}
 		if err = errors.Join(err, context.Cause(ctx)); err == nil {

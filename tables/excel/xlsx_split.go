@@ -2,7 +2,6 @@ package excel
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -47,7 +46,7 @@ func (s *splitter) block(buffer []byte) ([]byte, error) {
 		text = slices.Grow(text, more)
 		n, err := io.ReadFull(s, text[len(text):len(text)+more])
 		text = text[:len(text)+n]
-		if s.ended = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); s.ended {
+		if s.ended = err == io.EOF || err == io.ErrUnexpectedEOF; s.ended { // a wrapped one is the store's
 			s.done = s.size
 			return text, s.checkEnd(text)
 		} else if err != nil {
