@@ -134,5 +134,5 @@ func areDecimals(rows []grid.Row) bool {
 			}
 		}
 	}
-	return 2*split >= len(rows)
+	return split > 1 && 2*split > len(rows)
 }

@@ -74,10 +74,21 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 	if err := l.sample(h); err != nil {
 		return nil, err
 	}
+	if l.outline.Whole && t.Top.Header {
+		l.hideEmptyLastFields()
+	}
 	if l.trailing && (!h.ended || len(t.records) == mostRecords) && !s.IgnoreExtraFields && len(s.Declared) == 0 && (!t.Top.Header || len(t.Rows[t.Top.Skip]) > l.width) {
 		return guessedWidth{l}, nil
 	}
 	return l, nil
+}
+
+// hideEmptyLastFields leaves out the columns with no name and no value that spreadsheets add on the right.
+func (l *layout) hideEmptyLastFields() {
+	fields, sample := l.outline.Fields, l.outline.Sample
+	for i := len(fields) - 1; i > 0 && fields[i].Name == "" && sample.Cols[i].Nulls.Count() == sample.Rows; i-- {
+		fields[i].Unlisted = true
+	}
 }
 
 // startOf is the place of a record in the head, or of what follows the last.

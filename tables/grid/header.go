@@ -73,7 +73,7 @@ func (g *grid) observe(e *infer.Evidence, cell Cell) {
 func (g *grid) evidence(rows []Row, column, width int) (e infer.Evidence) {
 	for i, row := range rows {
 		if column < len(row) && len(row) >= min(width, g.width) && (i < len(rows)-1 || !IsTotal(row)) {
-			if g.observe(&e, row[column]); !e.Empty() && !typed(&e) {
+			if g.observe(&e, row[column]); e.PlainText() {
 				break
 			}
 		}

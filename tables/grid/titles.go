@@ -3,6 +3,8 @@ package grid
 import (
 	"bytes"
 	"slices"
+
+	"ccvfs/tables/infer"
 )
 
 // maxTitleRows is how far down a header is looked for.
@@ -11,6 +13,9 @@ const maxTitleRows = 50
 // underTitles finds a header with titles or notes above it. Rows are skipped
 // only for the sake of a header, and only if they do not look like the table's own.
 func (g *grid) underTitles(first int) (Top, bool) {
+	if top := g.rows[first]; len(top) == 2 && !top[0].filled() && g.width == 2 {
+		return Top{}, false // no title, but the name of a column beside row labels
+	}
 	used := g.usedColumns()
 	for at := first; at < min(len(g.rows)-1, first+maxTitleRows); at++ {
 		row, next := g.rows[at], WithoutEmpty(g.rows[at+1:min(len(g.rows), at+maxTitleRows)])
@@ -41,7 +46,8 @@ func (g *grid) asHeader(at int, next []Row, used int) (Top, bool) {
 	comments := filled > 1 && all(func(r Row) bool { return bytes.HasPrefix(r[0].Text, []byte("#")) && len(r) < len(row) })
 	sparse := all(func(r Row) bool { return len(r) != len(row) || 2*r.Filled() <= filled })
 	smaller := len(above) == 1 || all(func(r Row) bool { return len(r) != len(row) || r.Filled() < filled })
-	if !sparse && (!apart || !smaller) {
+	titled := len(above) > 1 && above[0].Filled() == 1
+	if !sparse && (!smaller || !apart && !titled) || slices.ContainsFunc(above, g.startsWithValue) {
 		return Top{}, false
 	}
 	top := Top{Skip: at, Header: true, Doubtful: !titles && !comments}
@@ -56,6 +62,13 @@ func (g *grid) asHeader(at int, next []Row, used int) (Top, bool) {
 		return top, inTable && (comments || titles && (apart || filled > 2) || sparse && apart && filled > 2)
 	}
 	return Top{}, false
+}
+
+// startsWithValue reports whether a row has several cells and no label first, as no note would.
+func (g *grid) startsWithValue(row Row) bool {
+	var first infer.Evidence
+	g.observe(&first, row[0])
+	return row.Filled() > 1 && typed(&first)
 }
 
 // usedColumns is the most cells that are filled in a row as long as most, or as the last.
