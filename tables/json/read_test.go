@@ -57,6 +57,24 @@ func TestRead(t *testing.T) {
 	}
 }
 
+// Only a large file is read in ranges, whose parts must guess where their records start.
+func TestLargeArrayKeepsOrderAndLines(t *testing.T) {
+	const count = 3000
+	elements := make([]string, count)
+	for i := range elements {
+		elements[i] = fmt.Sprintf("{\"n\": %d, \"in\": [\n{\"s\": \"},\\\"{%s\"},\n{}]}", i, strings.Repeat("]", i%40*(i%3)*20))
+	}
+	got, err := read(t.Context(), "t.json", "["+strings.Join(elements, ",\n")+"]", "blockSize=3000")
+	if err != nil || len(got.Rows) != count {
+		t.Fatalf("%d rows, %v", len(got.Rows), err)
+	}
+	for i, row := range got.Rows {
+		if !strings.HasPrefix(row, fmt.Sprint(i, "|[")) || got.Lines[i] != int64(3*i+1) {
+			t.Fatalf("row %d, on line %d, is %q", i, got.Lines[i], row)
+		}
+	}
+}
+
 func TestBadLinesAreFaults(t *testing.T) {
 	for line, reason := range map[string]string{
 		`{"a":2,`: "cut short", `{"a":`: "cut short", `{"a":"x`: "cut short", `{"a":2,}`: "a key", `{'a':2}`: "a key", `{"a" 2}`: "a colon",
