@@ -77,7 +77,9 @@ func (b *binder) visit(tree ast.SQLNode, in *scope) {
 				node.As = column.Name
 			}
 		case *ast.ColName:
-			b.columnNames[node.Name.Lowered()] = true
+			if in.outer != nil { // outside a SELECT, a bare name may be a variable
+				b.columnNames[node.Name.Lowered()] = true
+			}
 			if private := b.hiddenName(node, in); private != "" {
 				node.Name = ast.NewColIdent(private)
 			}

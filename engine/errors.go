@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -58,10 +57,7 @@ func SQLError(err error) *mysql.SQLError {
 	} else {
 		worded = sqlError(errorCode(err), "")
 	}
-	if strings.Contains(message, sql.HiddenSystemColumnPrefix) {
-		message = regexp.MustCompile(sql.HiddenSystemColumnPrefix+`\d+`).ReplaceAllString(message, "")
-	}
-	return &mysql.SQLError{Num: worded.Num, State: worded.State, Message: message}
+	return &mysql.SQLError{Num: worded.Num, State: worded.State, Message: withPublicNames(message)}
 }
 
 func errorCode(err error) int {

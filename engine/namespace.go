@@ -37,9 +37,6 @@ func (s *Session) namespace(ctx context.Context, name string) (namespace, error)
 		return target{name, provided}, nil
 	}
 	schema, err := s.view.Schema(ctx, name)
-	if within, ok := strings.CutPrefix(name, catalog.Name+"."); ok && errors.Is(err, catalog.ErrNoSchema) {
-		return s.namespace(ctx, within)
-	}
 	return folder{schema}, err
 }
 
@@ -63,7 +60,8 @@ func (s *Session) namespaces(ctx context.Context) ([]namespace, error) {
 // noSuchTable gives a name that leads nowhere the number that tools look for.
 func noSuchTable(err error, schema, name string) error {
 	if errors.Is(err, catalog.ErrNoTable) {
-		return sqlError(mysql.ERNoSuchTable, "Table '%s.%s' doesn't exist: %v", schema, name, err)
+		hint := strings.TrimPrefix(": "+err.Error(), fmt.Sprintf(": %v %s", catalog.ErrNoTable, name))
+		return sqlError(mysql.ERNoSuchTable, "Table '%s.%s' doesn't exist%s", schema, name, hint)
 	}
 	return err
 }

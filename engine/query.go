@@ -25,6 +25,7 @@ const (
 	verifyLate   mode = iota // trust the guess until more rows come than can be held back
 	verifyFirst              // verify before reading
 	forEffect                // verify, then run a statement that gives no rows
+	planOnly                 // plan on the guess, and read no rows
 	describeOnly             // sample every file, and read no rows
 )
 
@@ -72,7 +73,7 @@ func (a *attempt) try(tree ast.Statement) (*Result, error) {
 	e := a.session.engine
 	a.planned = nil
 	bound, flags, err := planbuilder.New(a.ctx, e.analyzer.Catalog, nil).BindOnly(tree, a.text, nil)
-	if _, assigns := tree.(*ast.Set); err == nil && !assigns {
+	if err == nil {
 		err = a.checkVariables(bound)
 	}
 	if err != nil {
@@ -98,6 +99,9 @@ func (a *attempt) try(tree ast.Statement) (*Result, error) {
 		if carrying, ok := vector.RowByRow(a.ctx, a.planned, a.hooks.Carry...); ok {
 			a.planned, result.RowByRow = carrying, true
 		}
+	}
+	if result.planned = a.planned; a.mode == planOnly {
+		return result, nil
 	}
 	a.hoards.Store(hoards(a.ctx, a.planned))
 	return result, a.open(result)

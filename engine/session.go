@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -29,9 +28,6 @@ type Session struct {
 	transaction transaction
 
 	since time.Time // when the last statement began; guarded by the engine
-
-	mu     sync.Mutex
-	schema string
 }
 
 // NewSession starts a session within the process. Close it when done.
@@ -83,20 +79,13 @@ func (s *Session) User() *accounts.User { return s.user }
 func (s *Session) View() *catalog.View { return s.view }
 
 // Schema is the name of the current schema, or empty.
-func (s *Session) Schema() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.schema
-}
+func (s *Session) Schema() string { return s.state.GetCurrentDatabase() }
 
 // Use makes a schema the current one.
 func (s *Session) Use(ctx context.Context, name string) error {
 	if _, err := s.namespace(ctx, name); err != nil {
 		return err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.schema = name
 	s.state.SetCurrentDatabase(name)
 	return nil
 }
@@ -123,64 +112,3 @@ func (s *Session) Number(variable string) int64 {
 	}
 	return 0
 }
-
-// maxWarnings is how many warnings a statement keeps.
-const maxWarnings = 64
-
-// state is go-mysql-server's session, made safe for expressions that run on all cores.
-type state struct {
-	*sql.BaseSession
-	variables sync.RWMutex
-
-	mu       sync.Mutex
-	warnings []*sql.Warning
-}
-
-func (s *state) Warn(warning *sql.Warning) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	repeats := func(earlier *sql.Warning) bool { return earlier.Message == warning.Message }
-	if len(s.warnings) < maxWarnings && !slices.ContainsFunc(s.warnings, repeats) {
-		s.warnings = append(s.warnings, warning)
-	}
-}
-
-func (s *state) Warnings() []*sql.Warning {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.warnings)
-}
-
-// keepWarnings drops all but the first n.
-func (s *state) keepWarnings(n int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.warnings = s.warnings[:min(n, len(s.warnings))]
-}
-
-func (s *state) SetSessionVariable(ctx *sql.Context, name string, value any) error {
-	s.variables.Lock()
-	defer s.variables.Unlock()
-	return s.BaseSession.SetSessionVariable(ctx, name, value)
-}
-
-func (s *state) GetSessionVariable(ctx *sql.Context, name string) (any, error) {
-	s.variables.RLock()
-	defer s.variables.RUnlock()
-	return s.BaseSession.GetSessionVariable(ctx, name)
-}
-
-func (s *state) GetCollation() sql.CollationID {
-	s.variables.RLock()
-	defer s.variables.RUnlock()
-	return s.BaseSession.GetCollation()
-}
-
-func (s *state) GetCharacterSet() sql.CharacterSetID {
-	s.variables.RLock()
-	defer s.variables.RUnlock()
-	return s.BaseSession.GetCharacterSet()
-}
-
-// GetCharacterSetResults is fixed, because batches hold UTF-8.
-func (s *state) GetCharacterSetResults() sql.CharacterSetID { return sql.CharacterSet_utf8mb4 }

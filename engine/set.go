@@ -52,7 +52,7 @@ func (r *run) setTable(tableAndKey string, value ast.Expr) error {
 	return folder.Set(r.ctx, tableAndKey, text)
 }
 
-// checkAssignment refuses what would reach other sessions, and character sets other than UTF-8.
+// checkAssignment refuses what would reach other sessions, and what would change how text must be read.
 func checkAssignment(assignment *ast.SetVarExpr) error {
 	column, scope, _, err := ast.VarScopeForColName(assignment.Name)
 	if err != nil {
@@ -63,14 +63,17 @@ func checkAssignment(assignment *ast.SetVarExpr) error {
 			return sqlError(mysql.ERSpecifiedAccessDenied, "SET %s is not allowed: variables belong to one session", strings.ToUpper(string(scope)))
 		}
 	}
+	value := strings.ToLower(strings.Trim(ast.String(assignment.Expr), "'`"))
+	if column.Name.EqualString("sql_mode") && strings.Contains(value, "no_backslash_escapes") {
+		return sqlError(mysql.ERNotSupportedYet, "NO_BACKSLASH_ESCAPES is not supported")
+	}
 	if assignment.Scope == ast.SetScope_User || !slices.Contains([]string{"names", "charset", "character_set_client", "character_set_results"}, column.Name.Lowered()) {
 		return nil
 	}
-	charset := strings.ToLower(strings.Trim(ast.String(assignment.Expr), "'`"))
-	if strings.HasPrefix(charset, "@") || slices.Contains([]string{"utf8", "utf8mb3", "utf8mb4", "ascii", "binary", "null", "default"}, charset) {
+	if strings.HasPrefix(value, "@") || slices.Contains([]string{"utf8", "utf8mb3", "utf8mb4", "ascii", "binary", "null", "default"}, value) {
 		return nil
 	}
-	return sqlError(mysql.ERUnknownCharacterSet, "character set %s is not supported: connect with utf8mb4", charset)
+	return sqlError(mysql.ERUnknownCharacterSet, "character set %s is not supported: connect with utf8mb4", value)
 }
 
 // maxPrepared is how many statements a session may keep under PREPARE.

@@ -25,10 +25,7 @@ func (s *Statement) ShowsWarnings() bool {
 func (r *run) show(show *ast.Show) (*Result, error) {
 	schema, filter := cmp.Or(show.Database, show.Table.DbQualifier.String()), show.Filter
 	if options := show.ShowTablesOpt; options != nil {
-		filter = options.Filter
-		if schema = cmp.Or(options.DbName, schema); options.SchemaName != "" {
-			schema += "." + options.SchemaName
-		}
+		schema, filter = cmp.Or(options.DbName, schema), options.Filter
 	}
 	schema = cmp.Or(schema, r.session.Schema())
 	table := tableName(schema, show.Table.Name.String())

@@ -38,6 +38,8 @@ type Result struct {
 	Plan sql.Node
 	// RowByRow says that Hooks.Carry was granted.
 	RowByRow bool
+
+	planned sql.Node
 }
 
 // Origin is the table that a column of a result comes from. It is empty for a computed column.
@@ -150,7 +152,15 @@ func (r *run) explain(explain *ast.Explain) (*Result, error) {
 	if _, ok := explain.Statement.(ast.SelectStatement); !ok || explain.Analyze {
 		return nil, sqlError(mysql.ERNotSupportedYet, "only EXPLAIN SELECT is supported")
 	}
-	return r.query(&ast.Explain{Statement: explain.Statement, Plan: true}, verifyLate)
+	result, err := r.query(explain.Statement, planOnly)
+	if err != nil {
+		return nil, err
+	}
+	var rows []sql.Row
+	for line := range strings.Lines(withPublicNames(result.planned.String())) {
+		rows = append(rows, sql.Row{validText(strings.TrimRight(line, "\n"))})
+	}
+	return r.showRows(nil, rows, "plan")
 }
 
 // verb is the first word of a statement.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"regexp"
 	"strconv"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -83,6 +84,11 @@ func (r *run) filesTable(ref reference, files *catalog.Table) (*table, error) {
 	}
 	t.heading = newHeading(ref, plain, collation)
 	return t, nil
+}
+
+// withPublicNames undoes the private names of hidden columns in a message.
+func withPublicNames(text string) string {
+	return regexp.MustCompile(sql.HiddenSystemColumnPrefix+`\d+`).ReplaceAllString(text, "")
 }
 
 func (r *run) providedTable(ref reference, provided Table) *table {

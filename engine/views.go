@@ -60,7 +60,7 @@ func (v *views) replace(schema, name string, with ...*view) {
 func (e *Engine) Init(ctx context.Context, schema, script string) error {
 	s := e.NewSession(accounts.Owner())
 	defer s.Close()
-	s.schema = schema
+	s.state.SetCurrentDatabase(schema)
 	for i, text := range syntax.Split(script) {
 		statement, err := s.Parse(text)
 		if err == nil {
@@ -127,7 +127,7 @@ func (r *run) maySee(space namespace, v *view) bool {
 	if r.session.user.MayRead(accounts.Everything) {
 		return true
 	}
-	_, err := r.bind(selectAll(tableName(space.name(), v.name)), false)
+	_, err := r.session.describe(r.ctx, tableName(space.name(), v.name))
 	return err == nil
 }
 

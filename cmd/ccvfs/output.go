@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -113,9 +114,9 @@ func (t *textTable) flush() error {
 
 func (t *textTable) rule() {
 	for _, w := range t.widths {
-		t.out.WriteString("+" + strings.Repeat("-", w+2))
+		fmt.Fprint(t.out, "+" + strings.Repeat("-", w+2))
 	}
-	t.out.WriteString("+\n")
+	fmt.Fprint(t.out, "+\n")
 }
 
 func (t *textTable) line(cells []string) {
@@ -124,9 +125,9 @@ func (t *textTable) line(cells []string) {
 		if kind := t.columns[i].Type.Kind; t.begun && (kind.Exact() || kind == batch.Double) {
 			text, padding = padding, text
 		}
-		t.out.WriteString("| " + text + padding + " ")
+		fmt.Fprint(t.out, "| " + text + padding + " ")
 	}
-	t.out.WriteString("|\n")
+	fmt.Fprint(t.out, "|\n")
 }
 
 func cell(v *batch.Vector, row int) string {

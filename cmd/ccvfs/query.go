@@ -43,10 +43,10 @@ On a terminal and without -e, this is a shell.`,
 			}
 			defer a.Close()
 			session, err := a.session(ctx)
-			defer session.Close()
 			if err != nil {
 				return err
 			}
+			defer session.Close()
 			if interactive {
 				return shell(ctx, session, format)
 			}

@@ -150,12 +150,12 @@ func wantRows(t testing.TB, db *sql.DB, want, statement string, args ...any) {
 }
 
 // wantCode checks that a statement fails with one of MySQL's error numbers, and returns the error.
-func wantCode(t testing.TB, db *sql.DB, code uint16, statement string, args ...any) *mysql.MySQLError {
+func wantCode(t testing.TB, db *sql.DB, code uint16, statement string, args ...any) mysql.MySQLError {
 	t.Helper()
 	got, err := ask(t.Context(), db, statement, args...)
 	failure := new(mysql.MySQLError)
 	if !errors.As(err, &failure) || failure.Number != code {
 		t.Errorf("%s\ngot %.200q, error %v\nwant error %d", statement, got, err, code)
 	}
-	return failure
+	return *failure
 }

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -22,7 +23,13 @@ type Dialect struct {
 
 // Parse reads one statement. It returns ast.ErrEmpty for text that is only comments.
 func Parse(text string, dialect Dialect) (ast.Statement, error) {
-	tokens := Tokens(text)
+	const maxTokens = 4_000_000
+	var tokens []Token
+	for token := range each(text) {
+		if tokens = append(tokens, token); len(tokens) > maxTokens {
+			return nil, fmt.Errorf("the statement has more than %d words and symbols", maxTokens)
+		}
+	}
 	var code []*Token
 	for i := range tokens {
 		switch token := &tokens[i]; {

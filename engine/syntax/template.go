@@ -1,20 +1,31 @@
 package syntax
 
-import "slices"
+import "strings"
 
 // Template is a statement with a ? for each parameter.
 type Template struct {
-	tokens []Token
-	marks  []int
+	text  string
+	marks []mark
+}
+
+type mark struct {
+	at int
+	// counts says that only a count of rows may stand here.
+	counts bool
 }
 
 // NewTemplate finds the parameters of a statement.
 func NewTemplate(text string) Template {
-	t := Template{tokens: Tokens(text)}
-	for i, token := range t.tokens {
-		if token.Is("?") {
-			t.marks = append(t.marks, i)
+	t := Template{text: text}
+	var here mark
+	for token := range each(text) {
+		switch {
+		case token.Is("?"):
+			t.marks = append(t.marks, here)
+		case token.Is("limit"), token.Is(")"):
+			here.counts = token.Is("limit")
 		}
+		here.at += len(token.Text)
 	}
 	return t
 }
@@ -24,27 +35,21 @@ func (t Template) Parameters() int { return len(t.marks) }
 
 // Fill is the statement with a literal in place of each parameter.
 func (t Template) Fill(literals []string) string {
-	tokens := slices.Clone(t.tokens)
-	for i, at := range t.marks {
-		tokens[at].Text = " " + literals[i] + " "
+	var filled strings.Builder
+	from := 0
+	for i, mark := range t.marks {
+		filled.WriteString(t.text[from:mark.at] + " " + literals[i] + " ")
+		from = mark.at + 1
 	}
-	return Join(tokens)
+	return filled.String() + t.text[from:]
 }
 
-// Sample is the statement with stand-ins for its parameters: NULL, or 1 where only a count may stand.
+// Sample is the statement with stand-ins for its parameters.
 func (t Template) Sample() string {
-	var literals []string
-	counting := false
-	for _, token := range t.tokens {
-		switch {
-		case token.Is("?") && counting:
-			literals = append(literals, "1")
-		case token.Is("?"):
-			literals = append(literals, "NULL")
-		case token.Is("limit"):
-			counting = true
-		case token.Is(")"):
-			counting = false
+	literals := make([]string, len(t.marks))
+	for i, mark := range t.marks {
+		if literals[i] = "NULL"; mark.counts {
+			literals[i] = "1"
 		}
 	}
 	return t.Fill(literals)

@@ -3,6 +3,7 @@
 package syntax
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -40,14 +41,18 @@ func (t Token) Value() string {
 }
 
 // Tokens cuts text into pieces that join up to it again. What is left unclosed runs to the end.
-func Tokens(text string) []Token {
-	var tokens []Token
-	for text != "" {
-		kind, size := scan(text)
-		tokens = append(tokens, Token{kind, text[:size]})
-		text = text[size:]
+func Tokens(text string) []Token { return slices.Collect(each(text)) }
+
+func each(text string) iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		for rest := text; rest != ""; {
+			kind, size := scan(rest)
+			if !yield(Token{kind, rest[:size]}) {
+				return
+			}
+			rest = rest[size:]
+		}
 	}
-	return tokens
 }
 
 // Join puts tokens together again.
@@ -62,7 +67,7 @@ func Join(tokens []Token) string {
 func scan(text string) (Kind, int) {
 	switch first := text[0]; {
 	case first <= ' ':
-		return Blank, 1
+		return Blank, max(1, len(text)-len(strings.TrimLeft(text, " \t\r\n")))
 	case first == '#', strings.HasPrefix(text, "--") && (len(text) == 2 || text[2] <= ' '):
 		return Blank, through(text, 0, "\n")
 	case strings.HasPrefix(text, "/*!"):
@@ -127,8 +132,13 @@ func Split(script string) []string {
 
 // Ended reports whether the last statement of a script has its semicolon.
 func Ended(script string) bool {
-	code := slices.DeleteFunc(Tokens(script), func(token Token) bool { return token.Kind == Blank })
-	return len(code) > 0 && code[len(code)-1].Is(";")
+	var last Token
+	for token := range each(script) {
+		if token.Kind != Blank {
+			last = token
+		}
+	}
+	return last.Is(";")
 }
 
 // QuoteName spells a name so that it is read back as that name.

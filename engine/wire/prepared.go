@@ -106,13 +106,19 @@ func (c *conn) execute(ctx context.Context, p *prepared, r *reader) error {
 	if p.reset(); err != nil {
 		return err
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer func() {
+		if p.cursor == nil {
+			stop()
+		}
+	}()
 	return c.run(ctx, p.template.Fill(literals), func(result *engine.Result) error {
 		// A client that gets no cursor reads all the rows at once.
 		if !wantsCursor || result.Rows == nil || c.openCursors() >= maxCursors {
 			return c.sendResult(ctx, result, appendBinaryRow, 0)
 		}
 		columns := columnsOf(result)
-		p.cursor = openCursor(ctx, result.Rows, columns)
+		p.cursor = openCursor(ctx, stop, result.Rows, columns)
 		c.send(appendLength(nil, uint64(len(columns))))
 		c.sendColumns(columns, mysql.ServerCursorExists)
 		return nil
@@ -134,8 +140,8 @@ type cursor struct {
 	close   func()
 }
 
-func openCursor(ctx context.Context, rows batch.Stream, columns []column) *cursor {
-	ctx, stop := context.WithCancel(ctx)
+// openCursor takes over a statement's rows, and the function that stops it.
+func openCursor(ctx context.Context, stop func(), rows batch.Stream, columns []column) *cursor {
 	out, in := io.Pipe()
 	done := make(chan struct{})
 	go func() {
@@ -164,7 +170,7 @@ func (c *conn) fetch(p *prepared, rows uint64) error {
 			_, err = io.ReadFull(p.cursor.packets, packet)
 		}
 		if err != nil {
-			if p.reset(); err != io.EOF { //nolint:errorlint // a wrapped EOF is a cut file
+			if p.reset(); err != io.EOF { // a wrapped EOF is a cut file
 				return err
 			}
 			c.sendEOF(mysql.ServerCursorLastRowSent)
