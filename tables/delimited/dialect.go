@@ -70,6 +70,9 @@ func (l lineEnds) areFeeds() bool {
 	return !slices.ContainsFunc(l, func(end string) bool { return strings.IndexByte(end, '\n') != len(end)-1 })
 }
 
+// needReturn reports whether CRLF is the only line end.
+func (l lineEnds) needReturn() bool { return len(l) == 1 && l[0] == "\r\n" }
+
 // first finds the end of the first line and the start of the second. Without a line end, both are len(text).
 func (l lineEnds) first(text []byte) (end, next int) {
 	a, b, c := l[0][0], l[len(l)/2][0], l[len(l)-1][0] // there are three at most

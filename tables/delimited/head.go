@@ -111,10 +111,10 @@ func (h *Head) isBinary() bool {
 	return 4*nuls > len(h.text) || invalid >= 0 && (h.ended || invalid < len(h.text)-3)
 }
 
-// bytesFields lists the fields that are declared as bytes, and so need not be text.
+// bytesFields lists the fields that are declared as bytes, and so need not be text unless the file is decoded.
 func bytesFields(s settings.Settings) (fields []int) {
 	for _, column := range s.Declared {
-		if column.Type.Kind == batch.Bytes && !column.Constant.Given {
+		if column.Type.Kind == batch.Bytes && !column.Constant.Given && s.Encoding == nil {
 			fields = append(fields, column.Field)
 		}
 	}

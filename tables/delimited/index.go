@@ -18,16 +18,21 @@ type index struct {
 	marks        []uint32
 	stride, rows int
 	returns      int  // how many carriage returns a line end may have
-	ascii        bool // the block is
-	doubled      bool // some quotes are
+	ascii        bool // the block is all ASCII
+	doubled      bool // it has a doubled quote
 }
 
-// parseRegular indexes the records of data, unless the dialect or any record calls for the plain parser.
+// kernelFor picks the fastest kernel, if kernels can read the dialect at all.
+func kernelFor(s *splitter) kernel {
+	if len(s.Sep) > 1 || s.Sep == "\x00" || s.Sep == string(s.Quote) || !slices.Equal(s.ends, lineFeeds) && !s.ends.needReturn() {
+		return noKernel
+	}
+	return kernels()[0]
+}
+
+// parseRegular indexes the records of data, unless any of them calls for the plain parser.
 func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool) {
-	needsReturn := len(p.ends) == 1 && p.ends[0] == "\r\n"
-	if p.kernel == noKernel || len(data) > blocks.Stretch(p.settings) || p.width == 0 || len(p.Sep) > 1 || p.Sep == "\x00" || p.Sep == string(p.Quote) ||
-		!needsReturn && !slices.Equal(p.ends, lineFeeds) ||
-		p.Escape != 0 && bytes.IndexByte(data, p.Escape) >= 0 {
+	if p.kernel == noKernel || p.width == 0 || len(data) > blocks.Stretch(p.settings) || p.Escape != 0 && bytes.IndexByte(data, p.Escape) >= 0 {
 		return 0, 0, false
 	}
 	whole := data[:bytes.LastIndexByte(data, '\n')+1]
@@ -49,7 +54,7 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 	if !regular {
 		return 0, 0, false
 	}
-	if short && x.stride > 1 || needsReturn || p.trailing {
+	if needsReturn := p.ends.needReturn(); short && x.stride > 1 || needsReturn || p.trailing {
 		for i := x.stride; i < len(marks); i += x.stride {
 			if !p.isRow(data, i, needsReturn) {
 				return 0, 0, false

@@ -50,7 +50,7 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 		return nil, blocks.EncodingError(h.lineAt(at))
 	}
 
-	l := &layout{splitter: t.splitter, settings: s, kernel: kernels()[0], width: t.Width, trailing: t.trailing}
+	l := &layout{splitter: t.splitter, settings: s, kernel: kernelFor(t.splitter), width: t.Width, trailing: t.trailing}
 	l.markSpecials()
 	l.outline = tables.Outline{Unit: "line", Detected: h.detected(t, h.lineAt(tableStart)-1)}
 	for _, name := range names {
@@ -169,22 +169,23 @@ func (l *layout) allFields() []int {
 
 func (l *layout) Outline() tables.Outline { return l.outline }
 
-func (l *layout) Scan(_ context.Context, in tables.Input, fields []int, _ []batch.Bound) (batch.Stream, error) {
-	return (&scan{layout: l, fields: fields}).stream(in)
+func (l *layout) Scan(ctx context.Context, in tables.Input, fields []int, _ []batch.Bound) (batch.Stream, error) {
+	return (&scan{layout: l, fields: fields}).stream(ctx, in)
 }
 
 // guessedWidth is a layout that takes an unnamed last field, empty throughout
 // the sample, for a trailing separator.
 type guessedWidth struct{ *layout }
 
-func (g guessedWidth) Scan(_ context.Context, in tables.Input, fields []int, _ []batch.Bound) (batch.Stream, error) {
-	return (&scan{layout: g.layout, fields: fields, guessed: true}).stream(in)
+func (g guessedWidth) Scan(ctx context.Context, in tables.Input, fields []int, _ []batch.Bound) (batch.Stream, error) {
+	return (&scan{layout: g.layout, fields: fields, guessed: true}).stream(ctx, in)
 }
 
 func (g guessedWidth) Discover(ctx context.Context, in tables.Input) (tables.Layout, error) {
+	ctx = tables.WithWarnings(ctx, func(string) {}) // the statement's own scan gives them
 	rows, err := g.Scan(ctx, in, nil, nil)
 	if err == nil {
-		err = batch.Each(tables.WithWarnings(ctx, func(string) {}), rows, func(*batch.Batch) error { return nil })
+		err = batch.Each(ctx, rows, func(*batch.Batch) error { return nil })
 	}
 	if !errors.Is(err, tables.ErrGuess) {
 		return g.layout, err

@@ -22,33 +22,17 @@ type scan struct {
 	emptyRows atomic.Int64
 }
 
-func (s *scan) stream(in tables.Input) (batch.Stream, error) {
+func (s *scan) stream(ctx context.Context, in tables.Input) (batch.Stream, error) {
 	rows, err := blocks.Scan(in, s.start, func() blocks.Parser { return newParser(s) })
 	if err != nil {
 		return nil, err
 	}
-	return &counted{Stream: rows, scan: s}, nil
-}
-
-// counted warns of the skipped rows once, when all are counted.
-type counted struct {
-	batch.Stream
-	scan *scan
-	warn func(message string)
-}
-
-func (c *counted) Next(ctx context.Context) (batch.Part, error) {
-	if c.warn == nil {
-		c.warn = func(message string) { tables.Warn(ctx, message) }
-	}
-	return c.Stream.Next(ctx)
-}
-
-func (c *counted) Close() error {
-	if skipped := c.scan.emptyRows.Load(); skipped > 0 {
-		c.warn(fmt.Sprintf("skipped %s that held only separators", plural(int(skipped), "row")))
-	}
-	return c.Stream.Close()
+	return batch.Finally(rows, func(bool) error {
+		if skipped := s.emptyRows.Load(); skipped > 0 {
+			tables.Warn(ctx, fmt.Sprintf("skipped %s that held only separators", plural(int(skipped), "row")))
+		}
+		return nil
+	}), nil
 }
 
 func plural(n int, noun string) string {

@@ -24,7 +24,7 @@ func read(ctx context.Context, in tables.Input, d Dialect, k kernel) ([]string, 
 	if !ok {
 		l = opened.(guessedWidth).layout
 	}
-	l.kernel = k
+	l.kernel = min(l.kernel, k)
 	stream, err := l.Scan(ctx, in, l.allFields(), nil)
 	if err != nil {
 		return nil, err
