@@ -77,7 +77,7 @@ type Engine struct {
 	stockMu sync.Mutex
 	views   views
 	rejects rejectLog
-	// scanning has a place for each statement that may be starting on large files at once.
+	// scanning has a place for each statement that may be reading large files at once.
 	scanning chan struct{}
 	lastID   atomic.Uint32
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"math"
 	"runtime"
 	"runtime/metrics"
@@ -23,19 +24,20 @@ func scanPlaces(memoryLimit int64) int64 {
 	return max(memoryLimit/share, 4)
 }
 
-// awaitPlace makes a statement on large files wait its turn. It gives the place
-// back before its rows stream, so that no slow client keeps others waiting.
-func (r *run) awaitPlace() (leave func(), err error) {
+// awaitPlace makes a statement on large files wait its turn. It keeps the place until it ends.
+func (r *run) awaitPlace() error {
 	const small = 1 << 20
-	if !slices.ContainsFunc(r.files, func(t *catalog.Table) bool { return t.Size > small }) {
-		return func() {}, nil
+	if r.placed || !slices.ContainsFunc(r.files, func(t *catalog.Table) bool { return t.Size > small }) {
+		return nil
 	}
 	places := r.session.engine.scanning
 	select {
 	case places <- struct{}{}:
-		return func() { <-places }, nil
+		r.placed = true
+		context.AfterFunc(r.ctx, func() { <-places })
+		return nil
 	case <-r.ctx.Done():
-		return nil, r.ctx.Err()
+		return r.ctx.Err()
 	}
 }
 

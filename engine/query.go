@@ -123,11 +123,9 @@ func (a *attempt) checkVariables(bound sql.Node) (err error) {
 
 func (a *attempt) open(result *Result) (err error) {
 	builder := a.session.engine.analyzer.ExecBuilder
-	leave, err := a.awaitPlace()
-	if err != nil {
+	if err := a.awaitPlace(); err != nil {
 		return err
 	}
-	defer leave()
 	if a.mode != verifyLate {
 		if err := a.verify(); err != nil {
 			return err

@@ -28,6 +28,8 @@ type run struct {
 	files  []*catalog.Table // pinned's values, in the order they were named
 	// bound has the tables of the statement under the handles that stand for them in its tree.
 	bound map[string]sql.Table
+	// placed says that the run has one of the engine's places for scanning.
+	placed bool
 	// hoards and valuesRead tell which statement to stop when memory runs out.
 	hoards     atomic.Bool
 	valuesRead atomic.Int64
