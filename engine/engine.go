@@ -94,6 +94,7 @@ func New(config Config) (*Engine, error) {
 	}
 	a := analyzer.NewBuilder(provider{}).RemoveAfterAllRule(analyzer.TrackProcessId).Build()
 	exact.Install(a)
+	boundJoinSearch(a)
 	e := &Engine{
 		config: config, analyzer: a, planner: vector.NewPlanner(config.MemoryLimit), stock: a.Catalog.InfoSchema,
 		sessions: map[uint32]*Session{}, running: map[*run]bool{}, scanning: make(chan struct{}, scanPlaces(config.MemoryLimit)),
