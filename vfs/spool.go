@@ -15,7 +15,7 @@ import (
 type renderer func(ctx context.Context, to io.Writer) error
 
 // lead is how far rendering may run ahead of what has been asked for.
-const lead = 8 << 20
+const lead = 2 << 20
 
 // spool renders into a nameless file, so that readers can seek while memory stays bounded.
 type spool struct {

@@ -79,7 +79,7 @@ func (d *draft) store(ctx context.Context, data io.Reader, sent func() int64) er
 // makeFolder checks each folder before it makes one in it, so that no link leads it out of the root.
 func (d *Driver) makeFolder(c *conn, dir string) error {
 	enter := func() error {
-		if len(dir) <= len(d.root) && dir != "." && d.root != "." { // the root, or a folder above it
+		if len(dir) <= len(d.root) && d.root != "." { // the root, or a folder above it
 			return c.ChangeDir(c.absolute(dir))
 		}
 		return d.enter(c, dir)

@@ -5,14 +5,12 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"io"
 	"io/fs"
 	"net"
 	"net/textproto"
 	"path"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/jlaffaye/ftp"
 
@@ -115,49 +113,6 @@ func (p *pool) take(ctx context.Context) (*conn, error) {
 		return nil, denied(err)
 	}
 	return c, nil
-}
-
-// options speak TLS from the first byte on port 990, and otherwise after AUTH TLS.
-func (p *pool) options(ctx context.Context) []ftp.DialOption {
-	config, implicit := p.tls.Clone(), strings.HasSuffix(p.address, ":990")
-	encrypt := implicit
-	options := []ftp.DialOption{ftp.DialWithDialFunc(func(network, address string) (net.Conn, error) {
-		c, err := p.link.Dial(ctx, network, address)
-		if err == nil && config != nil && encrypt {
-			c = &tlsConn{Conn: tls.Client(c, config)}
-		}
-		encrypt = true // all connections after the first carry data
-		return c, err
-	})}
-	if config == nil {
-		return options
-	}
-	// Servers want data connections to resume the TLS session of their control connection.
-	config.ClientSessionCache = tls.NewLRUClientSessionCache(1)
-	if implicit {
-		return append(options, ftp.DialWithTLS(config))
-	}
-	return append(options, ftp.DialWithExplicitTLS(config))
-}
-
-// tlsConn reads what the server has sent before it ends an upload. Closing with
-// session tickets unread would reset the connection, and lose the end of the file.
-type tlsConn struct {
-	*tls.Conn
-	read bool
-}
-
-func (c *tlsConn) Read(p []byte) (int, error) {
-	c.read = true
-	return c.Conn.Read(p)
-}
-
-func (c *tlsConn) Close() error {
-	if c.CloseWrite() == nil && !c.read {
-		_ = c.SetReadDeadline(time.Now().Add(5 * time.Second))
-		_, _ = io.Copy(io.Discard, c.Conn)
-	}
-	return c.NetConn().Close()
 }
 
 // refused reports whether the server answered, with a no that is about the request and not the moment.

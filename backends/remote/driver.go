@@ -1,7 +1,7 @@
 // Package remote makes a backends.Store of a Driver, which only speaks a
 // protocol. What all remote stores share is written here, once: retries,
 // timeouts, the limit on calls, redaction, read-ahead and uploads in parts.
-// Of this module it imports only backends and settings.
+// Of this module it imports only backends, batch and settings.
 package remote
 
 import (

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"ccvfs/batch"
 	"ccvfs/settings"
 )
 
@@ -192,7 +193,7 @@ func (l *Link) attempt(ctx context.Context, patience time.Duration, call func(co
 		cancel()
 		l.hangUp(false)
 	}()
-	err := call(ctx)
+	err := batch.Guard(func() error { return call(ctx) }) // what a server sends can make a library panic
 	if err != nil && l.hangUps.Load() != hangUps {
 		err = fmt.Errorf("no answer for %v; raise timeout if the server is just slow", patience)
 	}

@@ -14,18 +14,19 @@ import (
 const (
 	smallFile    = 1 << 20   // a file up to this size is one request
 	leastRequest = 32 << 10  // less would cost just as much
-	leastAhead   = 128 << 10 // the smallest request made ahead of the reader
-	mostRequest  = 4 << 20
+	leastAhead   = 256 << 10 // the smallest request made ahead of the reader
+	mostRequest  = 8 << 20   // the usual size of an object's parts, which servers read best whole
+	surelyScan   = 4 << 20   // a run this long is no header, sample or stretch of one column
 	mostAhead    = 64 << 20
-	mostBehind   = 16 << 20  // kept for reads that overlap or lag
+	mostBehind   = 24 << 20  // kept for reads that overlap or lag
 	storeBudget  = 256 << 20 // past this, the files of a store read only one request ahead
 	mostRuns     = 256
 )
 
 // window reads a file through requests that are made in parallel, and ahead of
 // a reader that is moving forward. It bets no more bytes on what comes next than
-// the reader has just read in a row, less those it bet before and nobody used.
-// So a scan soon has many requests in flight, while one that stops early, or
+// the reader has just read in a row (or a few times that, after a long run),
+// less those it bet before and nobody used. So a scan soon has many requests in flight, while one that stops early, or
 // picks a column out of a Parquet file, fetches little that it does not need.
 type window struct {
 	ctx    context.Context
@@ -156,13 +157,18 @@ func (w *window) extend(read span) int64 {
 	return read.start - run.start
 }
 
+// readAhead makes requests that end on multiples of their size.
 func (w *window) readAhead(from, run int64) {
-	reach := min(run, mostAhead, max(storeBudget-w.shared.Load()+w.unread, mostRequest))
-	step := min(max(int64(1)<<bits.Len64(uint64(reach/16)), leastAhead), mostRequest)
+	bet := run
+	if run >= surelyScan {
+		bet *= 4
+	}
+	reach := min(bet, mostAhead, max(storeBudget-w.shared.Load()+w.unread, mostRequest))
+	step := min(max(int64(1)<<bits.Len64(uint64(reach/4)), leastAhead), mostRequest)
 	for at := from; at < w.size; {
 		i, gap := w.find(at)
-		length := min(gap, step)
-		if at+length > from+reach || w.unread+w.wasted+length > run {
+		length := min(gap, step-at%step)
+		if at+length > from+reach || w.unread+w.wasted+length > bet {
 			return
 		}
 		if length > 0 {

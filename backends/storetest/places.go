@@ -2,6 +2,10 @@ package storetest
 
 import (
 	"crypto/rand"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -73,4 +77,22 @@ func onServer(variable string, onDisk bool) func(testing.TB) Place {
 		}
 		return place
 	}
+}
+
+// Proxied is the same place behind a proxy, for as long as the test runs.
+func (p Place) Proxied(t testing.TB) (Place, *Proxy) {
+	proxy, err := NewProxy(p.Server(), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = proxy.Close() })
+	return p.Via(proxy.Addr().String()), proxy
+}
+
+// Behind is the same place behind an HTTP handler, which may pass requests on to the server.
+func (p Place) Behind(t testing.TB, handle func(w http.ResponseWriter, r *http.Request, server http.Handler)) Place {
+	server := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: p.Server()})
+	server.ErrorLog = log.New(io.Discard, "", 0)
+	front := serveHTTP(t, func(w http.ResponseWriter, r *http.Request) { handle(w, r, server) })
+	return p.Via(strings.TrimPrefix(front, "http://"))
 }

@@ -113,7 +113,7 @@ func TestMountWithTools(t *testing.T) {
 	needFUSE(t)
 	testkit.Program(t, "rsync")
 	python := testkit.Python(t, "csv")
-	large := numbered(450_000) // more than is rendered unasked
+	large := numbered(150_000) // more than is rendered unasked
 	dir := folder(t, map[string]string{"large.csv": large, "sub/small.csv": "a;b\n007;\"x\ny\"\n", ".hidden": "h", "empty.txt": ""})
 	for _, store := range []string{"local", "sftp", "s3", "openssh", "seaweedfs"} {
 		t.Run(store, func(t *testing.T) {
@@ -127,12 +127,12 @@ func TestMountWithTools(t *testing.T) {
 			m.prints(`cat tables/data_sub/small_csv.csv tables/data_sub/small_csv.jsonl`, "a,b\n007,\"x\ny\"\n"+`{"a":"007","b":"x\ny"}`+"\n")
 			m.prints(`head -n 1 tables/data/large_csv.jsonl; grep -ci 'id. bigint' tables/data/large_csv.sql`, `{"id":0,"name":"name of row 0"}`+"\n1\n")
 			for _, file := range []string{"files/data/large.csv", "tables/data/large_csv.csv"} {
-				m.prints(fmt.Sprintf(`head -n 2 %[1]s; tail -n 1 %[1]s; wc -c <%[1]s; grep -c 'row 44999' %[1]s`, file),
-					fmt.Sprintf("id,name\n0,name of row 0\n449999,name of row 449999\n%d\n11\n", len(large)))
-				m.prints(`dd bs=100 skip=100000 count=1 status=none if=`+file, large[10_000_000:10_000_100])
+				m.prints(fmt.Sprintf(`head -n 2 %[1]s; tail -n 1 %[1]s; wc -c <%[1]s; grep -c 'row 14999' %[1]s`, file),
+					fmt.Sprintf("id,name\n0,name of row 0\n149999,name of row 149999\n%d\n11\n", len(large)))
+				m.prints(`dd bs=100 skip=30000 count=1 status=none if=`+file, large[3_000_000:3_000_100])
 				m.prints(fmt.Sprintf(`cp %[1]s $OUT/a & rsync %[1]s $OUT/b & tar cf - %[1]s | tar xOf - >$OUT/c; wait
 					for copy in a b c; do cmp $OUT/$copy %[2]s/large.csv; done`, file, dir), "")
-				m.prints(python+` -c "import csv; print(sum(int(row['id']) for row in csv.DictReader(open('`+file+`'))))"`, "101249775000\n")
+				m.prints(python+` -c "import csv; print(sum(int(row['id']) for row in csv.DictReader(open('`+file+`'))))"`, "11249925000\n")
 			}
 			// tarfile trusts the listed size alone.
 			m.fails(python+` -c "import tarfile; tarfile.open('$OUT/t', 'w').add('tables/data_sub/small_csv.csv')"`, "unexpected end of data")
@@ -144,7 +144,7 @@ func TestMountWithTools(t *testing.T) {
 
 func TestMountListsWithoutReading(t *testing.T) {
 	needFUSE(t)
-	place, proxy := proxied(t, storetest.S3(t))
+	place, proxy := storetest.S3(t).Proxied(t)
 	output(t, ccvfs(t, "cp", folder(t, map[string]string{"a.csv": numbered(50_000), "b/c.parquet": numbered(50_000)}), place.URL))
 	m := mount(t, "data="+place.URL)
 	before := proxy.Fetched.Load()
@@ -219,7 +219,7 @@ func TestMountKeepsVersions(t *testing.T) {
 
 func TestMountFailures(t *testing.T) {
 	needFUSE(t)
-	place, proxy := proxied(t, storetest.S3(t))
+	place, proxy := storetest.S3(t).Proxied(t)
 	output(t, ccvfs(t, "cp", folder(t, map[string]string{"big.csv": numbered(100_000)}), place.URL))
 	m := mount(t, folder(t, map[string]string{"bad.csv": numbered(500_000) + "1,2,3\n"}), "far="+place.URL)
 	m.prints(`head -n 1 tables/data/bad_csv.csv`, "id,name\n")
@@ -245,7 +245,7 @@ func TestMountFailures(t *testing.T) {
 
 func TestMountStopsWithItsReader(t *testing.T) {
 	needFUSE(t)
-	place, proxy := proxied(t, storetest.S3(t))
+	place, proxy := storetest.S3(t).Proxied(t)
 	output(t, ccvfs(t, "cp", folder(t, map[string]string{"big.csv": numbered(400_000)}), place.URL))
 	m := mount(t, "data="+place.URL+"&timeout=10m")
 	start := proxy.Fetched.Load()

@@ -1,17 +1,197 @@
 package main
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"testing"
 
+	"ccvfs/backends/stores"
 	"ccvfs/backends/storetest"
+	"ccvfs/settings"
 )
 
-// proxied is the same place behind a proxy.
-func proxied(t *testing.T, place storetest.Place) (storetest.Place, *storetest.Proxy) {
-	proxy, err := storetest.NewProxy(place.Server(), 0)
+// storeFailure runs a command that must fail, and returns all that it printed.
+func storeFailure(t *testing.T, args ...string) string {
+	t.Helper()
+	out, err := ccvfs(t, args...).CombinedOutput()
+	if err == nil {
+		t.Errorf("%v succeeded: %s", args, out)
+	}
+	return string(out)
+}
+
+func TestCopyBetweenStores(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"a.csv": "1", "sub dir/b.bin": string(storetest.Noise(1, 9<<20)), "sub dir/empty": ""}
+	from, back := folder(t, files), t.TempDir()
+	for _, to := range []string{storetest.S3(t).URL, storetest.SFTP(t).URL, storetest.Azure(t).URL, storetest.FTP(t).URL, back} {
+		output(t, ccvfs(t, "cp", from, to))
+		from = to
+	}
+	for name, want := range files {
+		if got, err := os.ReadFile(filepath.Join(back, name)); err != nil || string(got) != want {
+			t.Errorf("%s came back as %d bytes, %v", name, len(got), err)
+		}
+	}
+}
+
+func TestCopyAgainFetchesNoFile(t *testing.T) {
+	t.Parallel()
+	place, proxy := storetest.S3(t).Proxied(t)
+	output(t, ccvfs(t, "cp", folder(t, map[string]string{"a": numbered(10_000)})+"/a", place.Join("renamed")))
+	to := t.TempDir()
+	first, again := ccvfs(t, "cp", place.Join("ren*"), to), ccvfs(t, "cp", place.Join("ren*"), to)
+	again.Env = first.Env
+	output(t, first)
+	before := proxy.Fetched.Load()
+	if output(t, again); before < 100_000 || proxy.Fetched.Load()-before > 10_000 {
+		t.Errorf("fetched %d bytes, and then %d", before, proxy.Fetched.Load()-before)
+	}
+}
+
+func TestCloudCanalMappingsOnStores(t *testing.T) {
+	t.Parallel()
+	dir := folder(t, map[string]string{"in/stats.csv": "1,x,2.50\n2,y,3.25\n"})
+	server := storetest.SFTP(t)
+	for _, c := range []struct {
+		place         storetest.Place
+		schema, table string
+	}{
+		{server, server.Dir + "/in", server.Dir + "/in/stats.csv"},
+		{storetest.S3(t), "", "data/in/stats.csv"},
+		{storetest.OSS(t), "", "data/in/stats.csv"},
+	} {
+		output(t, ccvfs(t, "cp", dir, c.place.URL))
+		mapping := fmt.Sprintf(`dbsJson=[{"db":"cc_virtual_fs","schemas":[{"schema":%q,"tables":[{"table":%q,"columns":[
+			{"column":"id","jdbcType":-5,"typeName":"bigint","idx":0},
+			{"column":"cost","jdbcType":3,"typeName":"decimal","precise":10,"scale":2,"idx":2}]}]}]}]`, c.schema, c.table)
+		got := query(t, "SELECT SUM(cost) AS cost, __cc_src_file AS f FROM src_in.stats_csv GROUP BY 2", "src="+c.place.URL, "-o", mapping)
+		if want := fmt.Sprintf(`{"cost":5.75,"f":%q}`+"\n", c.table); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestStoreSecretsStayHidden(t *testing.T) {
+	t.Parallel()
+	dir := folder(t, map[string]string{"good.csv": "a\n1\n", "bad.parquet": "no"})
+	web := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	t.Cleanup(web.Close)
+	places := []storetest.Place{storetest.S3(t), storetest.Azure(t), storetest.SFTP(t), storetest.FTP(t)}
+	for _, place := range places {
+		output(t, ccvfs(t, "cp", dir, place.URL))
+	}
+	for _, place := range append(places, storetest.Place{URL: web.URL + "/good.csv?signature=" + storetest.Secret}) {
+		t.Run(place.URL[:4], func(t *testing.T) {
+			t.Parallel()
+			source := "src=" + place.URL
+			shown := query(t, "SELECT __cc_src_url, __cc_src_file FROM good; SELECT * FROM cc_virtual_fs.files; SELECT * FROM information_schema.tables", source)
+			if !strings.Contains(shown, `good.csv"`) {
+				t.Errorf("no URL in %s", shown)
+			}
+			shown += storeFailure(t, "query", source, "-e", "SELECT * FROM bad")
+			gone, proxy := place.Proxied(t)
+			proxy.Close()
+			shown += storeFailure(t, "cp", gone.URL, t.TempDir())
+			if strings.Contains(place.URL, "password") { // the FTP server repeats a wrong one
+				shown += storeFailure(t, "query", source+"wrong", "-e", "SELECT * FROM good")
+			}
+			if strings.Contains(shown, strings.Trim(storetest.Secret, "=")) {
+				t.Errorf("the secret shows in:\n%s", shown)
+			}
+		})
+	}
+}
+
+func TestUnreachableSourceLeavesOthersWorking(t *testing.T) {
+	t.Parallel()
+	gone, proxy := storetest.SFTP(t).Proxied(t)
+	proxy.Close()
+	sources := []string{folder(t, map[string]string{"a.csv": "n\n1\n"}), "gone=" + gone.URL}
+	if got := query(t, "SELECT * FROM a; SHOW DATABASES LIKE 'gone'", sources...); !strings.HasPrefix(got, `{"n":1}`) || !strings.Contains(got, `:"gone"`) {
+		t.Errorf("got %s", got)
+	}
+	if got := storeFailure(t, append([]string{"query", "-e", "SELECT * FROM gone.a"}, sources...)...); !strings.Contains(got, "connection refused") {
+		t.Errorf("got %s", got)
+	}
+}
+
+// The file is replaced by one of the same size at the first thing that the server sends, at the second, and so on.
+func TestStatementNeverMixesVersions(t *testing.T) {
+	t.Parallel()
+	place := storetest.S3(t)
+	store, err := stores.OpenTarget(place.URL, settings.Default())
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { proxy.Close() })
-	return place.Via(proxy.Addr().String()), proxy
+	defer store.Close()
+	put := func(digit string) {
+		if err := storetest.Write(t.Context(), store, "t.csv", []byte("n\n"+strings.Repeat(digit+"\n", 600_000))); err != nil {
+			t.Error(err)
+		}
+	}
+	var left atomic.Int64
+	front := place.Behind(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if left.Add(-1) == 0 {
+			put("2")
+		}
+		server.ServeHTTP(w, r)
+	})
+	for call := int64(1); left.Load() <= 0; call++ {
+		put("1")
+		left.Store(call)
+		out, err := ccvfs(t, "query", front.URL, "--format", "jsonl", "-e", "SELECT SUM(n) AS s FROM t").CombinedOutput()
+		if got := string(out); got != `{"s":600000}`+"\n" && got != `{"s":1200000}`+"\n" && (err == nil || !strings.Contains(got, "was replaced")) {
+			t.Errorf("call %d: %s, %v", call, out, err)
+		}
+	}
+}
+
+func TestGoogleDrive(t *testing.T) {
+	t.Parallel()
+	text := func(s string) string { return fmt.Sprintf(`{"effectiveValue":{"stringValue":%q}}`, s) }
+	number := func(n, format string) string {
+		return fmt.Sprintf(`{"effectiveValue":{"numberValue":%s},"effectiveFormat":{"numberFormat":{"type":%q}}}`, n, format)
+	}
+	row := func(cells ...string) string { return strings.Join(cells, ",") }
+	header := row(text("ID"), text("NAME"), text("born"), text("share"), text("ok"))
+	drive := "d=" + storetest.Drive(t,
+		storetest.DriveItem{ID: "S1", Parent: "top", Name: "person", Kind: "spreadsheet", Tabs: []storetest.Tab{
+			{Title: "person", Rows: map[int]string{
+				1:      header,
+				2:      row(text("007"), text(" <a> & _x0041_\r\n"), number("45352", "DATE"), number("0.123456789", "PERCENT"), `{"effectiveValue":{"boolValue":true}}`),
+				19_000: row(text("008"), "{}", number("45353", "DATE")), // after a window that is empty
+			}},
+			{Title: "it's", Rows: map[int]string{1: header, 2: row(text("009"), text("c"))}},
+		}},
+		storetest.DriveItem{ID: "D1", Parent: "top", Name: "notes", Kind: "document", Content: "one\r\ntwo"},
+		storetest.DriveItem{ID: "F1", Parent: "top", Name: "2024/25", Kind: "folder"},
+		storetest.DriveItem{ID: "C1", Parent: "F1", Name: "o'k.csv", Content: "n\n1\n"},
+		storetest.DriveItem{ID: "C2", Parent: "F1", Name: "o'k.csv", Content: "n\n20\n"},
+		storetest.DriveItem{ID: "L1", Parent: "top", Name: "elsewhere", Kind: "shortcut"},
+	).URL
+	mapping := `dbsJson=[{"db":"cc_virtual_fs","schemas":[{"schema":"top","tables":[{"table":"person#S1#person_it's","colSep":"",
+		"sheetRanges":["person","it's"],"columns":[{"column":"ID","jdbcType":12,"typeName":"varchar","precise":32,"idx":0}]}]}]}]`
+	for sql, want := range map[string]string{
+		"SELECT * FROM `person#S1`": `{"ID":"007","NAME":" <a> & _x0041_\r\n","born":"2024-03-01","share":0.123456789,"ok":1}` + "\n" +
+			`{"ID":"008","NAME":null,"born":"2024-03-02","share":null,"ok":null}`,
+		"SELECT NAME FROM `person#S1#it's`":                                            `{"NAME":"c"}`,
+		"SELECT GROUP_CONCAT(ID) AS ids FROM `person#S1#person_it's`":                  `{"ids":"007,008,009"}`,
+		"SELECT GROUP_CONCAT(line) AS l FROM `notes#D1`":                               `{"l":"one,two"}`,
+		"SELECT SUM(n) AS n FROM `*/*.csv`":                                            `{"n":21}`,
+		"SELECT n, __cc_src_url AS u FROM `2024／25/o'k#C2.csv`":                        `{"n":20,"u":"gdrive://top/2024%EF%BC%8F25/o%27k%23C2.csv"}`,
+		"SELECT COUNT(*) AS n FROM information_schema.tables WHERE table_schema = 'd'": `{"n":4}`,
+	} {
+		if got := query(t, sql, drive, "-o", mapping); got != want+"\n" {
+			t.Errorf("%s\ngot  %swant %s", sql, got, want)
+		}
+	}
+	if got := storeFailure(t, "query", strings.Replace(drive, "top", "unknown", 1), "-e", "SHOW TABLES"); !strings.Contains(got, "not shared with reader@example.test") {
+		t.Errorf("got %s", got)
+	}
 }
