@@ -32,13 +32,19 @@ var (
 	csvFirstRows = csvQuery{name: "LIMIT 10", sql: "SELECT * FROM {t} LIMIT 10"}
 )
 
-// contenders all infer the types. Polars streams, which is its faster way.
+func (s csvShape) spell(text, table string) string {
+	return strings.NewReplacer("{t}", table, "{region}", s.region, "{qty}", s.qty, "{price}", s.price).Replace(text)
+}
+
+// contenders all infer the types.
 func (q csvQuery) contenders(b *Bench, s csvShape, path string) (ours, duckDB, polars Contender) {
-	spell := func(text, table string) string {
-		return strings.NewReplacer("{t}", table, "{region}", s.region, "{qty}", s.qty, "{price}", s.price).Replace(text)
-	}
-	work := fmt.Sprintf("print(pl.scan_csv(%q).%s.collect(engine='streaming').write_csv(), end='')", path, spell(q.polars, ""))
-	return b.Query(spell(q.sql, "`"+filepath.Base(path)+"`"), b.Dir), DuckDB(spell(q.sql, "'"+path+"'")), Python("Polars", "import polars as pl", work)
+	ours = b.Query(s.spell(q.sql, "`"+filepath.Base(path)+"`"), b.Dir)
+	return ours, DuckDB(s.spell(q.sql, "'"+path+"'")), q.inPolars(s, path, "streaming")
+}
+
+func (q csvQuery) inPolars(s csvShape, path, engine string) Contender {
+	work := fmt.Sprintf("print(pl.scan_csv(%q).%s.collect(engine=%q).write_csv(), end='')", path, s.spell(q.polars, ""), engine)
+	return Python("Polars "+engine, "import polars as pl", work)
 }
 
 func csvSuite(b *Bench) error {
@@ -66,7 +72,7 @@ func csvCompare(b *Bench, name string, s csvShape, q csvQuery, size int) error {
 	path, err := s.file(b, size)
 	if err == nil {
 		ours, duckDB, polars := q.contenders(b, s, path)
-		_, err = b.Compare(name, 2, ours, duckDB, polars)
+		_, err = b.Compare(name, 2, ours, duckDB, polars, q.inPolars(s, path, "in-memory"))
 	}
 	return err
 }
