@@ -7,7 +7,6 @@
 package exact
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -33,11 +32,20 @@ func Install(a *analyzer.Analyzer) {
 		planbuilder.IsWindowFunc = func(_ *sql.Context, name string) (bool, error) { return aggregate.IsWindow(name), nil }
 	})
 	for _, batch := range a.Batches {
+		var rules []analyzer.Rule
 		if batch.Desc == "once-before" {
-			batch.Rules = slices.Concat([]analyzer.Rule{{Id: settleID, Apply: settlePlan}}, batch.Rules)
-			check := &batch.Rules[slices.IndexFunc(batch.Rules, func(rule analyzer.Rule) bool { return rule.Id.String() == "validateGroupBy" })]
-			check.Apply = onColumnsOnly(check.Apply)
+			rules = append(rules, analyzer.AlwaysBeforeDefault...)
 		}
+		for _, rule := range batch.Rules {
+			switch rule.Id.String() {
+			case "validateGroupBy":
+				rule.Apply = onColumnsOnly(rule.Apply)
+			case "hoistOutOfScopeFilters": // wrong under NOT EXISTS
+				continue
+			}
+			rules = append(rules, rule)
+		}
+		batch.Rules = rules
 	}
 }
 

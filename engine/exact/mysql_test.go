@@ -118,6 +118,8 @@ func connect(t *testing.T) oracle {
 	o.exec("CREATE DATABASE " + name + " COLLATE utf8mb4_0900_bin")
 	o.exec("USE " + name)
 	o.exec("SET NAMES utf8mb4 COLLATE utf8mb4_0900_bin")
+	// With these on, MySQL itself confuses NULL with a constant in set operations and outer joins.
+	o.exec("SET optimizer_switch = 'hash_set_operations=off,derived_merge=off,derived_condition_pushdown=off'")
 	return o
 }
 
@@ -270,7 +272,7 @@ func refusal(err error) string {
 }
 
 // stricterInMySQL are its errors for a mix of collations, and for grouped expressions that it does not recognise.
-var stricterInMySQL = []uint16{1267, 1270, 1271, 1055, 1056}
+var stricterInMySQL = []uint16{1267, 1270, 1271, 3995, 1055, 1056}
 
 func TestAgreesWithMySQL(t *testing.T) {
 	g := &generator{Rand: rand.New(rand.NewPCG(*seed, 0)), rules: parseGrammar(grammarText)}

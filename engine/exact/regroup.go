@@ -200,9 +200,10 @@ func (g *grouping) level(s *ast.Select, level int) *ast.Select {
 		}
 		inner.SelectExprs = append(inner.SelectExprs, &ast.AliasedExpr{Expr: e, As: name.Name})
 	}
-	inner.SelectExprs = append(inner.SelectExprs, &ast.AliasedExpr{Expr: number(level), As: ast.NewColIdent(levelColumn)})
-	if g.isRollup && level == 0 { // no rows have no total
-		inner.Having = ast.NewWhere(ast.HavingStr, call("count", number(1)))
+	keyCount := number(level)
+	if level == 0 { // one row, even where nothing else is aggregated
+		keyCount = call("*", call("count", number(1)), keyCount)
 	}
+	inner.SelectExprs = append(inner.SelectExprs, &ast.AliasedExpr{Expr: keyCount, As: ast.NewColIdent(levelColumn)})
 	return syntax.Clone(inner)
 }

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
@@ -13,7 +12,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 
 	"ccvfs/engine/exact/aggregate"
-	"ccvfs/engine/exact/scalar"
 )
 
 // settledFlag keeps settlePlan from running again as the analyzer turns to each subquery.
@@ -26,13 +24,15 @@ func settlePlan(ctx *sql.Context, _ *analyzer.Analyzer, node sql.Node, _ *plan.S
 		return node, transform.SameTree, nil
 	}
 	flags.Set(settledFlag)
-	s := &settler{types: map[sql.ColumnId]sql.Type{}, spareID: math.MaxUint16}
+	s := &settler{types: map[sql.ColumnId]sql.Type{}, combinations: map[sql.Node]combination{}, spareID: math.MaxUint16}
 	return transform.NodeWithOpaque(ctx, node, s.settleNode)
 }
 
 type settler struct {
 	// types has the settled types of the columns that the plan computes.
 	types map[sql.ColumnId]sql.Type
+	// combinations has what each set operation was made from.
+	combinations map[sql.Node]combination
 	// spareID counts down, away from the ids of the plan builder.
 	spareID sql.ColumnId
 }
@@ -40,11 +40,16 @@ type settler struct {
 func (s *settler) settleNode(ctx *sql.Context, node sql.Node) (_ sql.Node, _ transform.TreeIdentity, err error) {
 	switch n := node.(type) {
 	case *plan.SetOp:
-		if node, err = s.unifyBranches(ctx, n); err != nil {
-			return nil, transform.NewTree, err
+		node, err = s.settleSetOp(ctx, n)
+	case *plan.Distinct:
+		if slices.ContainsFunc(n.Schema(ctx), isCollated) {
+			node, err = distinct(ctx, n.Child)
 		}
 	case *plan.SubqueryAlias:
 		node = s.settleDerived(ctx, n)
+	}
+	if err != nil {
+		return nil, transform.NewTree, err
 	}
 	return changeExpressions(ctx, node, func(e sql.Expression) (sql.Expression, error) { return s.settle(ctx, e) })
 }
@@ -56,17 +61,13 @@ func (s *settler) settleDerived(ctx *sql.Context, table *plan.SubqueryAlias) sql
 		return table
 	}
 	mapping := maps.Clone(table.ScopeMapping)
-	_, isSetOperation := table.Child.(*plan.SetOp)
-	var inner []sql.Expression
-	if isSetOperation {
-		inner = columnsOf(ctx, table.Child)
-	}
+	inner, innerIDs := columnsOf(ctx, table.Child), idsOf(table.Child)
 	for i, id := range ids {
 		s.types[id] = schema[i].Type
-		if field, ok := mapping[id].(*expression.GetField); ok && isSetOperation {
-			mapping[id] = inner[i]
-		} else if ok {
+		if field, ok := mapping[id].(*expression.GetField); ok && slices.Contains(innerIDs, field.Id()) {
 			mapping[id] = retyped(ctx, field, schema[i].Type)
+		} else if ok {
+			mapping[id] = inner[i]
 		}
 	}
 	return table.WithScopeMapping(mapping)
@@ -102,87 +103,4 @@ func retyped(ctx *sql.Context, f *expression.GetField, typ sql.Type) sql.Express
 		return f
 	}
 	return expression.NewGetFieldWithTable(f.Index(), int(f.TableId()), typ, f.Database(), f.Table(), f.Name(), f.IsNullable(ctx)).WithId(f.Id())
-}
-
-// unifyBranches replaces the conversions that the plan builder put on the branches, which lose digits and dates.
-func (s *settler) unifyBranches(ctx *sql.Context, operation *plan.SetOp) (sql.Node, error) {
-	branches := operation.Children()
-	if slices.ContainsFunc(branches, isConversion) {
-		branches = []sql.Node{branches[0].Children()[0], branches[1].Children()[0]}
-	}
-	written := branches[0]
-	columns := [][]sql.Expression{columnsOf(ctx, branches[0]), columnsOf(ctx, branches[1])}
-	var isCast [2]bool
-	for i := range columns[0] {
-		unified, _ := scalar.Unify(ctx, columns[0][i], columns[1][i])
-		for side, e := range unified {
-			if field := columns[side][i].(*expression.GetField); e != field {
-				columns[side][i], isCast[side] = expression.NewAlias(ctx, field.Name(), e).WithId(s.spareID), true
-				s.spareID--
-			}
-		}
-	}
-	for side, branch := range branches {
-		if isCast[side] {
-			branches[side] = plan.NewProject(ctx, columns[side], branch)
-		}
-	}
-	unified, err := operation.WithChildren(ctx, branches...)
-	if err != nil {
-		return nil, err
-	}
-	// Its ORDER BY still refers to the columns of the leftmost SELECT.
-	results := columnsOf(ctx, unified)
-	unified, _, err = transform.OneNodeExpressions(ctx, unified, func(_ *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
-		if field, ok := e.(*expression.GetField); ok {
-			i := slices.Index(idsOf(written), field.Id())
-			if i < 0 {
-				i = slices.IndexFunc(results, func(result sql.Expression) bool { return strings.EqualFold(result.(sql.Nameable).Name(), field.Name()) })
-			}
-			if i >= 0 {
-				return results[i], transform.NewTree, nil
-			}
-		}
-		return e, transform.SameTree, nil
-	})
-	return unified, err
-}
-
-func isConversion(node sql.Node) bool {
-	project, ok := node.(*plan.Project)
-	return ok && slices.ContainsFunc(project.Projections, func(e sql.Expression) bool {
-		alias, ok := e.(*expression.Alias)
-		if ok && alias.Id() == 0 {
-			_, ok = alias.Child.(*expression.Convert)
-			return ok
-		}
-		return false
-	})
-}
-
-// columnsOf returns a field for each column of a query.
-func columnsOf(ctx *sql.Context, query sql.Node) []sql.Expression {
-	ids := idsOf(query)
-	fields := make([]sql.Expression, len(ids))
-	for i, column := range query.Schema(ctx) {
-		fields[i] = expression.NewGetFieldWithTable(int(ids[i]), 0, column.Type, column.DatabaseSource, column.Source, column.Name, true)
-	}
-	return fields
-}
-
-func idsOf(query sql.Node) (ids []sql.ColumnId) {
-	switch query := query.(type) {
-	case *plan.Project:
-		ids = make([]sql.ColumnId, len(query.Projections))
-		for i, e := range query.Projections {
-			if column, ok := e.(sql.IdExpression); ok {
-				ids[i] = column.Id()
-			}
-		}
-		return ids
-	case *plan.SubqueryAlias:
-		query.Columns().ForEach(func(id sql.ColumnId) { ids = append(ids, id) })
-		return ids
-	}
-	return idsOf(query.Children()[0])
 }

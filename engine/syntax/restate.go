@@ -1,12 +1,26 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Any and All are the functions that stand in for those words before a subquery, which the parser lacks.
 const (
 	Any = "#any"
 	All = "#all"
 )
+
+// NoUnit is the unit of the interval that stands in for a fraction before PRECEDING or FOLLOWING.
+const NoUnit = "#"
+
+// isCompoundUnit recognises the units such as DAY_HOUR, which are reserved words.
+func isCompoundUnit(token *Token) bool {
+	units := []string{"day", "hour", "minute", "second", "microsecond"}
+	larger, smaller, _ := strings.Cut(strings.ToLower(token.Text), "_")
+	i := slices.Index(units, larger)
+	return token.Kind == Word && (token.Is("year_month") || i >= 0 && i < slices.Index(units, smaller))
+}
 
 // restate respells what the parser lacks or misreads, and returns pairs of the new and the old text.
 func restate(code []*Token) (undo []string) {
@@ -17,6 +31,14 @@ func restate(code []*Token) (undo []string) {
 			// The parser would drop the type.
 			undo = append(undo, " ("+next.Text+")", " "+next.Text)
 			*next = Token{Symbol, "(" + next.Text + ")"}
+		case isCompoundUnit(token) && !before.Is("("):
+			undo = append(undo, QuoteName(token.Text), token.Text)
+			*token = Token{Name, QuoteName(token.Text)}
+		case (next.Is("preceding") || next.Is("following")) && i > 1 && before.Is("."):
+			whole := code[i-2]
+			number := whole.Text + "." + token.Text
+			whole.Text, token.Text = "INTERVAL "+whole.Text, token.Text+" "+QuoteName(NoUnit)
+			undo = append(undo, whole.Text+"."+token.Text, number)
 		case next.Is("(") && before.Kind == Symbol && strings.ContainsAny(before.Text, "<=>") && (token.Is("any") || token.Is("some") || token.Is("all")):
 			name := Any
 			if token.Is("all") {

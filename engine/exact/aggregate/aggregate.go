@@ -1,5 +1,5 @@
 // Package aggregate implements MySQL's aggregate and window functions. It may
-// import engine/exact/scalar and engine/exact/value.
+// import engine/exact/scalar, engine/exact/value and engine/syntax.
 package aggregate
 
 import (

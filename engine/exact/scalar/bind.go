@@ -37,7 +37,7 @@ func lookup(name string) binder {
 		functions = library{}
 		for _, part := range []library{
 			arithmetic(), casts(), comparisons(), choices(), mathematics(), textFunctions(),
-			patterns(), dateFunctions(), clockFunctions(), intervals(), dateFormats(), jsonFunctions(), inherited(),
+			patterns(), dateFunctions(), clockFunctions(), intervals(), dateFormats(), jsonFunctions(), jsonEdits(), inherited(),
 		} {
 			maps.Copy(functions, part)
 		}

@@ -2,6 +2,7 @@ package scalar
 
 import (
 	"encoding/json"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,9 +16,11 @@ import (
 
 func jsonFunctions() library {
 	return library{
-		"json_array":  func(s site) sql.Expression { return s.ofTrees(s.document, types.JSON, jsonArray) },
-		"json_object": func(s site) sql.Expression { return s.ofTrees(s.document, types.JSON, JSONObject) },
-		"json of":     func(s site) sql.Expression { return s.document(s.args[0]) },
+		"json_array": func(s site) sql.Expression { return s.with(each(s.args, s.document)...).ofTrees(types.JSON, jsonArray) },
+		"json_object": func(s site) sql.Expression {
+			return s.with(each(s.args, s.document)...).ofTrees(types.JSON, JSONObject)
+		},
+		"json of": func(s site) sql.Expression { return s.document(s.args[0]) },
 		"json_unquote": func(s site) sql.Expression {
 			return fn1(types.LongText, func(text string) (any, error) {
 				if len(text) < 2 || text[0] != '"' || !strings.HasSuffix(text, `"`) {
@@ -30,6 +33,7 @@ func jsonFunctions() library {
 			})(s)
 		},
 		"json_type":     ofDocuments(1, types.LongText, func(trees []any) (any, error) { return jsonType(trees[0]), nil }),
+		"json_pretty":   prettyJSON,
 		"json_extract":  jsonExtract,
 		"json_contains": atPath(2, ofDocuments(2, types.Boolean, func(trees []any) (any, error) { return contains(trees[0], trees[1]), nil })),
 		"json_length": atPath(1, ofDocuments(1, types.Int64, func(trees []any) (any, error) {
@@ -78,8 +82,8 @@ func (s site) document(e sql.Expression) sql.Expression {
 }
 
 // ofTrees binds a function of the trees inside documents, where NULL is JSON's null.
-func (s site) ofTrees(prepare func(sql.Expression) sql.Expression, typ sql.Type, f func([]any) (any, error)) sql.Expression {
-	return s.with(each(s.args, prepare)...).call(typ, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+func (s site) ofTrees(typ sql.Type, f func([]any) (any, error)) sql.Expression {
+	return s.call(typ, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
 		values := make([]any, len(args))
 		for i, arg := range args {
 			v, err := arg.Eval(ctx, row)
@@ -136,7 +140,11 @@ func JSONObject(pairs []any) (any, error) {
 }
 
 func jsonType(tree any) string {
-	switch tree.(type) {
+	switch tree := tree.(type) {
+	case int64:
+		if tree > math.MaxUint32 {
+			return "UNSIGNED INTEGER"
+		}
 	case nil:
 		return "NULL"
 	case map[string]any:

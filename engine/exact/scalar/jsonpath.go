@@ -18,9 +18,15 @@ import (
 
 // A jsonPath leads from a document to some of its parts.
 type jsonPath struct {
-	steps []func(tree any) []any
+	steps []jsonStep
 	// isPlural says that the path may match many parts, which then come as an array.
 	isPlural bool
+}
+
+type jsonStep struct {
+	find func(tree any) []any
+	// name or index is set for a step to a single place.
+	name, index string
 }
 
 var stepPattern = sync.OnceValue(func() *regexp.Regexp {
@@ -41,7 +47,8 @@ func parseJSONPath(text, _ string) (path jsonPath, err error) {
 		}
 		rest = rest[len(parts[0]):]
 		step, isPlural := descendants, true
-		switch name, from, to := parts[1], parts[2], parts[3]; {
+		name, from, to := parts[1], parts[2], parts[3]
+		switch {
 		case name == "*":
 			step = memberValues
 		case name != "":
@@ -56,7 +63,7 @@ func parseJSONPath(text, _ string) (path jsonPath, err error) {
 		case strings.HasSuffix(parts[0], "]"):
 			step = func(tree any) []any { array, _ := tree.([]any); return array }
 		}
-		path.steps, path.isPlural = append(path.steps, step), path.isPlural || isPlural
+		path.steps, path.isPlural = append(path.steps, jsonStep{step, name, from}), path.isPlural || isPlural
 	}
 	return path, nil
 }
@@ -98,16 +105,18 @@ func descendants(tree any) []any {
 	return all
 }
 
+// position reads an index, which may count back from the last element.
+func position(index string, size int) int {
+	distance, isFromEnd := strings.CutPrefix(index, "last")
+	n, _ := strconv.ParseInt(strings.Trim(distance, "-"+value.Spaces), 10, 32)
+	if isFromEnd {
+		return size - 1 - int(n)
+	}
+	return int(n)
+}
+
 // elementRange treats anything but an array as an array of one.
 func elementRange(from, to string) func(any) []any {
-	position := func(index string, size int) int {
-		distance, isFromEnd := strings.CutPrefix(index, "last")
-		n, _ := strconv.ParseInt(strings.Trim(distance, "- \t\r\n"), 10, 32)
-		if isFromEnd {
-			return size - 1 - int(n)
-		}
-		return int(n)
-	}
 	return func(tree any) []any {
 		array := elementsOf(tree)
 		start, end := max(position(from, len(array)), 0), min(position(to, len(array))+1, len(array))
@@ -123,7 +132,7 @@ func (p jsonPath) find(tree any) []any {
 	for _, step := range p.steps {
 		var next []any
 		for _, part := range found {
-			next = append(next, step(part)...)
+			next = append(next, step.find(part)...)
 		}
 		found = next
 	}

@@ -70,9 +70,15 @@ func textFunctions() library {
 		"length":     fn1(number, func(s string) (any, error) { return int64(len(s)), nil }),
 		"bit_length": fn1(number, func(s string) (any, error) { return int64(8 * len(s)), nil }),
 		"ascii":      fn1(number, func(s string) (any, error) { return int64((s + "\x00")[0]), nil }),
-		"hex":        hexadecimal,
-		"format":     format,
-		"ucase":      alias("upper"), "lcase": alias("lower"),
+		"collation key": func(s site) sql.Expression {
+			return fn1(types.LongBlob, func(text string) (any, error) {
+				key, err := value.Key(s.ctx, text, s.typeOf(0))
+				return []byte(key), err
+			})(s)
+		},
+		"hex":    hexadecimal,
+		"format": format,
+		"ucase":  alias("upper"), "lcase": alias("lower"),
 		"substr": alias("substring"), "mid": alias("substring"),
 		"octet_length": alias("length"), "character_length": alias("char_length"),
 	}
@@ -177,7 +183,7 @@ func pad(join func(s, filler string) string) func(string, int64, string) (any, e
 		case missing <= 0:
 			return s[:offset(s, n)], nil
 		case filler == "":
-			return "", nil
+			return s, nil
 		case n > longestText:
 			return nil, errTooLong()
 		}
