@@ -118,8 +118,9 @@ func connect(t *testing.T) oracle {
 	o.exec("CREATE DATABASE " + name + " COLLATE utf8mb4_0900_bin")
 	o.exec("USE " + name)
 	o.exec("SET NAMES utf8mb4 COLLATE utf8mb4_0900_bin")
-	// With these on, MySQL itself confuses NULL with a constant in set operations and outer joins.
-	o.exec("SET optimizer_switch = 'hash_set_operations=off,derived_merge=off,derived_condition_pushdown=off'")
+	o.exec("SET group_concat_max_len = 1000000")
+	// With these on, MySQL itself takes the NULL of an outer join for a constant of a derived table.
+	o.exec("SET optimizer_switch = 'derived_merge=off,derived_condition_pushdown=off'")
 	return o
 }
 
@@ -271,8 +272,9 @@ func refusal(err error) string {
 	return ""
 }
 
-// stricterInMySQL are its errors for a mix of collations, and for grouped expressions that it does not recognise.
-var stricterInMySQL = []uint16{1267, 1270, 1271, 3995, 1055, 1056}
+// stricterInMySQL are its errors for a mix of collations, for grouped expressions
+// that it does not recognise, and for a window ordered by a constant.
+var stricterInMySQL = []uint16{1267, 1270, 1271, 3995, 1055, 1056, 3592}
 
 func TestAgreesWithMySQL(t *testing.T) {
 	g := &generator{Rand: rand.New(rand.NewPCG(*seed, 0)), rules: parseGrammar(grammarText)}

@@ -23,7 +23,7 @@ func Rewrite(statement ast.Statement) (err error) {
 		case *ast.Select:
 			orderByName(node.OrderBy, node)
 			for i, key := range node.GroupBy {
-				if literal, ok := key.(*ast.SQLVal); ok && literal.Type != ast.IntVal {
+				if literal, ok := key.(*ast.SQLVal); ok && (literal.Type != ast.IntVal || literal.Val[0] == '-') {
 					node.GroupBy[i] = &ast.ParenExpr{Expr: key} // not a position
 				}
 			}

@@ -28,7 +28,7 @@ func (s *settler) settleSetOp(ctx *sql.Context, written *plan.SetOp) (sql.Node, 
 	}
 	if len(written.SortConditions) > 0 {
 		results := columnsOf(ctx, node)
-		node, _, err = changeExpressions(ctx, plan.NewSort(written.SortConditions, node), func(key sql.Expression) (sql.Expression, error) {
+		node, err = changeExpressions(ctx, plan.NewSort(written.SortConditions, node), func(key sql.Expression) (sql.Expression, error) {
 			key, _, err := transform.Expr(ctx, key, func(_ *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
 				return resultFor(e, leftmost, results), transform.NewTree, nil
 			})
@@ -112,7 +112,9 @@ func (s *settler) combine(ctx *sql.Context, written combination, targets []sql.T
 	} else if written.Distinct && hasCollatedValues {
 		node, err = distinct(ctx, node)
 	}
-	s.combinations[node] = written
+	if written.SetOpType == plan.UnionType {
+		s.combinations[node] = written
+	}
 	return node, err
 }
 

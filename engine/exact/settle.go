@@ -10,8 +10,10 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"ccvfs/engine/exact/aggregate"
+	"ccvfs/engine/exact/value"
 )
 
 // settledFlag keeps settlePlan from running again as the analyzer turns to each subquery.
@@ -25,19 +27,35 @@ func settlePlan(ctx *sql.Context, _ *analyzer.Analyzer, node sql.Node, _ *plan.S
 	}
 	flags.Set(settledFlag)
 	s := &settler{types: map[sql.ColumnId]sql.Type{}, combinations: map[sql.Node]combination{}, spareID: math.MaxUint16}
-	return transform.NodeWithOpaque(ctx, node, s.settleNode)
+	node, err := s.settleTree(ctx, node)
+	return node, transform.NewTree, err
 }
 
 type settler struct {
 	// types has the settled types of the columns that the plan computes.
 	types map[sql.ColumnId]sql.Type
-	// combinations has what each set operation was made from.
+	// combinations has what each union was made from.
 	combinations map[sql.Node]combination
 	// spareID counts down, away from the ids of the plan builder.
 	spareID sql.ColumnId
 }
 
-func (s *settler) settleNode(ctx *sql.Context, node sql.Node) (_ sql.Node, _ transform.TreeIdentity, err error) {
+// settleTree works from the leaves up, and from left to right.
+func (s *settler) settleTree(ctx *sql.Context, node sql.Node) (_ sql.Node, err error) {
+	children := slices.Clone(node.Children())
+	for i := range children {
+		if children[i], err = s.settleTree(ctx, children[i]); err != nil {
+			return nil, err
+		}
+		if recursion, ok := node.(*plan.RecursiveCte); ok {
+			children[i] = s.settleRecursion(ctx, recursion, children[i], i == 0)
+		}
+	}
+	if len(children) > 0 {
+		if node, err = node.WithChildren(ctx, children...); err != nil {
+			return nil, err
+		}
+	}
 	switch n := node.(type) {
 	case *plan.SetOp:
 		node, err = s.settleSetOp(ctx, n)
@@ -49,9 +67,33 @@ func (s *settler) settleNode(ctx *sql.Context, node sql.Node) (_ sql.Node, _ tra
 		node = s.settleDerived(ctx, n)
 	}
 	if err != nil {
-		return nil, transform.NewTree, err
+		return nil, err
 	}
 	return changeExpressions(ctx, node, func(e sql.Expression) (sql.Expression, error) { return s.settle(ctx, e) })
+}
+
+// settleRecursion casts a part of a recursive table to the types of the first part.
+func (s *settler) settleRecursion(ctx *sql.Context, table *plan.RecursiveCte, part sql.Node, isFirst bool) sql.Node {
+	schema, ids := table.Schema(ctx), idsOf(table)
+	if len(part.Schema(ctx)) != len(schema) {
+		return part // which the analyzer goes on to refuse
+	}
+	targets := make([]sql.Type, len(schema))
+	for i, column := range part.Schema(ctx) {
+		if isFirst { // the schema is shared with each reference to the table
+			switch schema[i].Type = value.Common(column.Type, column.Type); value.KindOf(column.Type) {
+			case value.Null:
+				schema[i].Type = types.LongText
+			case value.Decimal:
+				schema[i].Type = value.Common(column.Type, value.DecimalType(value.MaxPrecision, 0))
+			}
+		}
+		targets[i], s.types[ids[i]] = schema[i].Type, schema[i].Type
+	}
+	if columns := s.castColumns(ctx, part, targets); isComputed(columns) {
+		return plan.NewProject(ctx, columns, part)
+	}
+	return part
 }
 
 // settleDerived notes the types of a derived table, also where filters look to move into it.
@@ -84,7 +126,7 @@ func (s *settler) settle(ctx *sql.Context, e sql.Expression) (sql.Expression, er
 	case *expression.GetField:
 		return retyped(ctx, settled, s.types[settled.Id()]), nil
 	case *plan.Subquery:
-		query, _, err := transform.NodeWithOpaque(ctx, settled.Query, s.settleNode)
+		query, err := s.settleTree(ctx, settled.Query)
 		return settled.WithQuery(query), err
 	case *aggregate.Call:
 		e, err = settled.Retyped(ctx)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/transform"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 )
 
@@ -58,16 +57,16 @@ func (c change) all(exprs []sql.Expression) (changed []sql.Expression, err error
 	return changed, nil
 }
 
-func changeExpressions(ctx *sql.Context, node sql.Node, c change) (sql.Node, transform.TreeIdentity, error) {
+func changeExpressions(ctx *sql.Context, node sql.Node, c change) (sql.Node, error) {
 	holder, ok := node.(sql.Expressioner)
 	if !ok || len(holder.Expressions()) == 0 {
-		return node, transform.NewTree, nil
+		return node, nil
 	}
 	exprs, err := c.all(holder.Expressions())
-	if err == nil {
-		node, err = holder.WithExpressions(ctx, exprs...)
+	if err != nil {
+		return nil, err
 	}
-	return node, transform.NewTree, err
+	return holder.WithExpressions(ctx, exprs...)
 }
 
 // changeChildren keeps the id of an alias, which go-mysql-server's own transformations drop.

@@ -16,7 +16,8 @@ func onColumnsOnly(validate analyzer.RuleFunc) analyzer.RuleFunc {
 			return node, transform.SameTree, nil
 		}
 		masked, _, err := transform.NodeWithOpaque(ctx, node, func(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
-			return changeExpressions(ctx, node, func(e sql.Expression) (sql.Expression, error) { return mask(ctx, e, scope) })
+			node, err := changeExpressions(ctx, node, func(e sql.Expression) (sql.Expression, error) { return mask(ctx, e, scope) })
+			return node, transform.NewTree, err
 		})
 		if err == nil {
 			_, _, err = validate(ctx, a, masked, scope, rules, flags)

@@ -63,6 +63,7 @@ func Parse(text string, dialect Dialect) (ast.Statement, error) {
 	}
 	statement, err := parseNames(tokens, dialect.ParserOptions)
 	if err == nil && len(undo) > 0 {
+		Walk(statement, restoreFraction)
 		respell := strings.NewReplacer(undo...)
 		Walk(statement, func(column *ast.AliasedExpr) { column.InputExpression = respell.Replace(column.InputExpression) })
 	}

@@ -3,6 +3,8 @@ package syntax
 import (
 	"slices"
 	"strings"
+
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 )
 
 // Any and All are the functions that stand in for those words before a subquery, which the parser lacks.
@@ -10,9 +12,6 @@ const (
 	Any = "#any"
 	All = "#all"
 )
-
-// NoUnit is the unit of the interval that stands in for a fraction before PRECEDING or FOLLOWING.
-const NoUnit = "#"
 
 // isCompoundUnit recognises the units such as DAY_HOUR, which are reserved words.
 func isCompoundUnit(token *Token) bool {
@@ -26,18 +25,19 @@ func isCompoundUnit(token *Token) bool {
 func restate(code []*Token) (undo []string) {
 	for i := 1; i+1 < len(code); i++ {
 		before, token, next := code[i-1], code[i], code[i+1]
+		endsDistance := next.Is("preceding") || next.Is("following")
 		switch {
 		case next.Kind == String && !before.Is(".") && (token.Is("date") || token.Is("time") || token.Is("timestamp")):
 			// The parser would drop the type.
 			undo = append(undo, " ("+next.Text+")", " "+next.Text)
 			*next = Token{Symbol, "(" + next.Text + ")"}
-		case isCompoundUnit(token) && !before.Is("("):
+		case isCompoundUnit(token) && !before.Is("(") && !endsDistance:
 			undo = append(undo, QuoteName(token.Text), token.Text)
 			*token = Token{Name, QuoteName(token.Text)}
-		case (next.Is("preceding") || next.Is("following")) && i > 1 && before.Is("."):
+		case endsDistance && i > 1 && before.Is("."):
 			whole := code[i-2]
 			number := whole.Text + "." + token.Text
-			whole.Text, token.Text = "INTERVAL "+whole.Text, token.Text+" "+QuoteName(NoUnit)
+			whole.Text, token.Text = "INTERVAL '"+fractionMark+whole.Text, token.Text+"' DAY"
 			undo = append(undo, whole.Text+"."+token.Text, number)
 		case next.Is("(") && before.Kind == Symbol && strings.ContainsAny(before.Text, "<=>") && (token.Is("any") || token.Is("some") || token.Is("all")):
 			name := Any
@@ -50,6 +50,17 @@ func restate(code []*Token) (undo []string) {
 		}
 	}
 	return undo
+}
+
+// fractionMark starts the interval that stands in for a fraction before PRECEDING or FOLLOWING.
+const fractionMark = "#"
+
+func restoreFraction(bound *ast.FrameBound) {
+	if interval, ok := bound.Expr.(*ast.IntervalExpr); ok {
+		if number, ok := strings.CutPrefix(ast.String(interval.Expr), "'"+fractionMark); ok {
+			bound.Expr = ast.NewFloatVal([]byte(strings.TrimSuffix(number, "'")))
+		}
+	}
 }
 
 // closing returns the token that closes the parenthesis at open, or else the last.

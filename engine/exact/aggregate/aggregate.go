@@ -1,5 +1,5 @@
 // Package aggregate implements MySQL's aggregate and window functions. It may
-// import engine/exact/scalar, engine/exact/value and engine/syntax.
+// import engine/exact/scalar and engine/exact/value.
 package aggregate
 
 import (

@@ -13,7 +13,6 @@ import (
 
 	"ccvfs/engine/exact/scalar"
 	"ccvfs/engine/exact/value"
-	"ccvfs/engine/syntax"
 )
 
 // A span is the rows from start up to end.
@@ -74,9 +73,6 @@ func newFrame(ctx *sql.Context, over *sql.WindowDefinition) (*frame, error) {
 // keyAt is the edge of a RANGE at the rows whose sort key is a distance from that of the current row.
 func keyAt(ctx *sql.Context, order sql.SortConditions, distance sql.Expression, isPreceding bool) (edge, error) {
 	interval, isInterval := distance.(*expression.Interval)
-	if isInterval && interval.Unit == syntax.NoUnit {
-		distance, isInterval = interval.Child, false
-	}
 	var kind value.Kind
 	if len(order) == 1 {
 		kind = value.KindOf(order[0].Expr.Type(ctx))
