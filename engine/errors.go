@@ -50,6 +50,9 @@ func refuse(what string) error {
 
 // SQLError words an error as MySQL's clients expect it: a number, a SQLSTATE and a message.
 func SQLError(err error) *mysql.SQLError {
+	if wrapper, ok := err.(interface{ Cause() error }); ok && sql.ErrUnableSort.Is(err) && wrapper.Cause() != nil { //nolint:errorlint // it has no Unwrap
+		err = wrapper.Cause()
+	}
 	message := err.Error()
 	var worded *mysql.SQLError
 	if errors.As(err, &worded) {

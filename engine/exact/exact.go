@@ -40,7 +40,7 @@ func Install(a *analyzer.Analyzer) {
 			switch rule.Id.String() {
 			case "validateGroupBy":
 				rule.Apply = onColumnsOnly(rule.Apply)
-			case "hoistOutOfScopeFilters": // wrong under NOT EXISTS
+			case "hoistOutOfScopeFilters", "unnestInSubqueries": // both lose rows, under NOT EXISTS and NOT IN
 				continue
 			}
 			rules = append(rules, rule)

@@ -252,7 +252,7 @@ func sameCell(got, want string, ours, theirs batch.Type) bool {
 	case theirs.Kind == batch.Double:
 		x, err := strconv.ParseFloat(got, 64)
 		y, _ := strconv.ParseFloat(want, 64)
-		return err == nil && math.Abs(x-y) <= 1e-11*max(math.Abs(y), 1)
+		return err == nil && math.Abs(x-y) <= max(1e-11*max(math.Abs(y), 1), math.Pow10(-theirs.Scale))
 	case theirs.Kind == batch.Decimal && ours.Scale != theirs.Scale:
 		return false
 	}

@@ -86,8 +86,9 @@ func (s *settler) combine(ctx *sql.Context, written combination, targets []sql.T
 	}
 	columns := make([][]sql.Expression, len(branches))
 	for side, branch := range branches {
-		if columns[side] = s.castColumns(ctx, branch, targets); isComputed(columns[side]) && s.combinations[branch].SetOp != nil {
-			if branches[side], err = s.combine(ctx, s.combinations[branch], targets); err != nil {
+		columns[side] = s.castColumns(ctx, branch, targets)
+		if nested, ok := s.combinations[branch]; ok && nested.SetOpType == written.SetOpType && isComputed(columns[side]) {
+			if branches[side], err = s.combine(ctx, nested, targets); err != nil {
 				return nil, err
 			}
 			columns[side] = columnsOf(ctx, branches[side])
@@ -112,9 +113,7 @@ func (s *settler) combine(ctx *sql.Context, written combination, targets []sql.T
 	} else if written.Distinct && hasCollatedValues {
 		node, err = distinct(ctx, node)
 	}
-	if written.SetOpType == plan.UnionType {
-		s.combinations[node] = written
-	}
+	s.combinations[node] = written
 	return node, err
 }
 

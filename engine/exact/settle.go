@@ -34,7 +34,7 @@ func settlePlan(ctx *sql.Context, _ *analyzer.Analyzer, node sql.Node, _ *plan.S
 type settler struct {
 	// types has the settled types of the columns that the plan computes.
 	types map[sql.ColumnId]sql.Type
-	// combinations has what each union was made from.
+	// combinations has what each set operation was made from.
 	combinations map[sql.Node]combination
 	// spareID counts down, away from the ids of the plan builder.
 	spareID sql.ColumnId

@@ -34,7 +34,8 @@ func Bind(ctx *sql.Context, name string, args ...sql.Expression) (*Call, error) 
 	for i, arg := range args {
 		texts[i] = arg.String()
 	}
-	c.text = caseProof(fmt.Sprintf("%s(%s)", name, strings.Join(texts, ", ")))
+	// With parentheses, the planner would take this name for an alias such as `SUM(fare)`.
+	c.text = caseProof(fmt.Sprintf("%s[%s]", name, strings.Join(texts, ", ")))
 	return c, c.settle(ctx)
 }
 

@@ -68,7 +68,9 @@ func editing(group int, change edit) binder {
 				if !path.isPlural {
 					results = apply([]any{tree}, path.steps, s.name != "json_array_insert", func(old []any) []any { return change(old, pair[group-1]) })
 				}
-				if len(results) != 1 {
+				if len(results) == 0 && len(path.steps) > 0 && !path.isPlural {
+					continue // the whole document stays
+				} else if len(results) != 1 {
 					return nil, mysql.NewSQLError(3149, "42000", "The path '%s' is not allowed in %s", text, s.name)
 				}
 				tree = results[0]

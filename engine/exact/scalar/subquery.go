@@ -32,7 +32,7 @@ func anyOf(s site) sql.Expression {
 		pair := s.with(sought[i], expression.NewGetField(i, column.Type, column.Name, true))
 		typ := pair.comparisonType()
 		if isAlike := typ == nil || sameType(pair.typeOf(0), column.Type) && column.Type != types.Boolean; isAlike && typ != types.JSON && !isRow && operator == "=" {
-			return plan.NewInSubquery(s.ctx, sought[0], subquery) // which the planner can turn into a join
+			return plan.NewInSubquery(s.ctx, sought[0], subquery)
 		} else if typ == nil || typ == types.JSON {
 			fail(value.Unsupported("This comparison with a subquery of " + column.Type.String()))
 		}
