@@ -170,6 +170,11 @@ func (r *run) handle(schema string, table sql.Table) ast.TableName {
 	return ast.TableName{DbQualifier: ast.NewTableIdent(schema), Name: ast.NewTableIdent(handle)}
 }
 
+func (r *run) hasColumn(handle ast.TableName, column string) bool {
+	table, ok := r.bound[handle.Name.String()]
+	return ok && table.Schema(r.ctx).IndexOfColName(column) >= 0
+}
+
 // expand puts a named query in the place of its name. A view thus runs under the grants of its reader.
 func (b *binder) expand(item *ast.AliasedTableExpr, name string, query ast.SelectStatement, columns ast.Columns, defined *scope) (source, error) {
 	const limit = 1000

@@ -41,7 +41,7 @@ func (r *run) query(statement ast.Statement, mode mode) (*Result, error) {
 		if a.columnNames, err = r.bind(tree, mode == describeOnly); err != nil {
 			return nil, err
 		}
-		if err := exact.Rewrite(tree); err != nil {
+		if err := exact.Rewrite(tree, r.hasColumn); err != nil {
 			return nil, err
 		}
 		warnings := len(r.session.state.Warnings())

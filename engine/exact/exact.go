@@ -54,7 +54,7 @@ func isAggregate(name string) bool { return aggregate.IsAggregate(name) || name 
 type functions struct{}
 
 // Function implements sql.FunctionProvider.
-func (functions) Function(_ *sql.Context, _, name string) (sql.Function, bool) {
+func (functions) Function(_ *sql.Context, label, name string) (sql.Function, bool) {
 	f := sql.FunctionN{Name: name}
 	switch {
 	case scalar.Has(name):
@@ -63,7 +63,7 @@ func (functions) Function(_ *sql.Context, _, name string) (sql.Function, bool) {
 		}
 	case aggregate.IsAggregate(name), aggregate.IsWindow(name):
 		f.Fn = func(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
-			return aggregate.Bind(ctx, name, args...)
+			return aggregate.Bind(ctx, name, label, args...)
 		}
 	}
 	return f, f.Fn != nil

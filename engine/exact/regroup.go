@@ -1,7 +1,7 @@
 package exact
 
 import (
-	"cmp"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,42 +21,38 @@ const levelColumn = "#level"
 
 // A grouping is the inner half of a SELECT that was split in two.
 type grouping struct {
-	selected ast.SelectExprs // of the outer half
 	keys     []ast.Expr
-	others   []ast.Expr // aggregates, and columns that are no key
+	others   []ast.Expr // aggregates, subqueries, and columns that are no key
 	isRollup bool
 	err      error
 }
 
-// regroup splits a SELECT that go-mysql-server cannot plan whole, one with ROLLUP or with
-// windows over groups, into a derived table that groups and a query that does the rest.
+// regroup splits a SELECT into a derived table that groups and a query that does the rest. The
+// planner lacks ROLLUP and windows over groups, and misplaces names in HAVING and beside windows.
 func regroup(s *ast.Select) error {
-	g := &grouping{selected: s.SelectExprs}
+	g := &grouping{}
 	if last := len(s.GroupBy) - 1; last > 0 {
 		if column, ok := s.GroupBy[last].(*ast.ColName); ok && strings.Contains(Rollup, "`"+column.Name.String()+"`") {
 			g.isRollup, s.GroupBy = true, s.GroupBy[:last]
 		}
 	}
-	hasAggregate, hasWindow := callsIn(s.SelectExprs, s.Having, s.OrderBy, s.Window)
-	if !g.isRollup && (!hasWindow || !hasAggregate && len(s.GroupBy) == 0) {
+	uses := usesOf(s)
+	isNeeded := g.isRollup || uses.window && isGrouped(s)
+	if uses.star && isNeeded {
+		return value.Unsupported("SELECT * with ROLLUP, or with both groups and windows,")
+	} else if uses.star || !isNeeded && (s.Having == nil || !isGrouped(s)) && (!uses.window || !uses.subquery || s.Having != nil) {
 		return nil
 	}
-	for _, key := range s.GroupBy {
-		g.keys = append(g.keys, syntax.Clone(g.resolveKey(key)))
-	}
+	g.keys = s.GroupBy
 	for _, item := range s.SelectExprs {
-		item, ok := item.(*ast.AliasedExpr)
-		if !ok {
-			return value.Unsupported("SELECT * with ROLLUP, or with both groups and windows,")
-		}
-		item.As = nameOf(item)
+		item.(*ast.AliasedExpr).As = nameOf(item)
 	}
-	replace(s.SelectExprs, g.outside(false), nil)
-	replace(s.Window, g.outside(false), nil)
-	replace(s.Having, g.outside(true), nil)
-	for _, order := range s.OrderBy {
-		if g.aliased(order.Expr) == nil && atPosition(order.Expr, s.SelectExprs) == nil {
-			replace(order, g.outside(true), nil)
+	for _, clause := range []ast.SQLNode{s.SelectExprs, s.Window, s.Having} {
+		replace(clause, g.outside, nil)
+	}
+	for _, key := range s.OrderBy {
+		if aliased(s.SelectExprs, key.Expr) == nil && atPosition(key.Expr, s.SelectExprs) == nil {
+			replace(key, g.outside, nil)
 		}
 	}
 	if g.isRollup && len(s.OrderBy) == 0 && !s.QueryOpts.Distinct {
@@ -69,79 +65,62 @@ func regroup(s *ast.Select) error {
 	return g.err
 }
 
-// callsIn looks for aggregates and window functions outside subqueries.
-func callsIn(clauses ...ast.SQLNode) (hasAggregate, hasWindow bool) {
-	for _, clause := range clauses {
+// uses says what the clauses of a SELECT that come after grouping hold.
+type uses struct{ aggregate, window, subquery, star bool }
+
+func usesOf(s *ast.Select) (found uses) {
+	for _, clause := range []ast.SQLNode{s.SelectExprs, s.Having, s.OrderBy, s.Window} {
 		syntax.Inspect(clause, func(node any) bool {
 			if f, ok := node.(*ast.FuncExpr); ok {
-				hasAggregate = hasAggregate || isAggregateCall(f)
-				hasWindow = hasWindow || f.Over != nil
+				found.aggregate = found.aggregate || isAggregateCall(f)
+				found.window = found.window || f.Over != nil
 			}
 			_, isSubquery := node.(*ast.Subquery)
+			found.subquery = found.subquery || isSubquery
 			return !isSubquery
 		})
 	}
-	return hasAggregate, hasWindow
+	found.star = slices.ContainsFunc(s.SelectExprs, func(item ast.SelectExpr) bool {
+		_, isExpr := item.(*ast.AliasedExpr)
+		return !isExpr
+	})
+	return found
 }
+
+func isGrouped(s *ast.Select) bool { return len(s.GroupBy) > 0 || usesOf(s).aggregate }
 
 func isAggregateCall(f *ast.FuncExpr) bool { return f.Over == nil && isAggregate(f.Name.Lowered()) }
-
-// aliased returns the selected expression that e is the alias of, or nil.
-func (g *grouping) aliased(e ast.Expr) ast.Expr {
-	column, ok := e.(*ast.ColName)
-	for _, item := range g.selected {
-		if item, isExpr := item.(*ast.AliasedExpr); ok && isExpr && column.Qualifier.IsEmpty() && item.As.Equal(column.Name) {
-			return item.Expr
-		}
-	}
-	return nil
-}
-
-// resolveKey follows a position or an alias. A name that its own expression uses is a column, which comes first.
-func (g *grouping) resolveKey(key ast.Expr) ast.Expr {
-	target := g.aliased(key)
-	if target != nil {
-		syntax.Walk(target, func(column *ast.ColName) {
-			if column.Name.Equal(key.(*ast.ColName).Name) {
-				target = nil
-			}
-		})
-	}
-	return cmp.Or(atPosition(key, g.selected), target, key)
-}
 
 func innerColumn(i int) ast.Expr { return ast.NewColName("#" + strconv.Itoa(i)) }
 
 func isRolledUp(key int) ast.Expr { return call("<=", ast.NewColName(levelColumn), number(key)) }
 
-// outside returns the change that makes an expression read from the derived table.
-func (g *grouping) outside(seesAliases bool) func(ast.Expr) ast.Expr {
-	return func(e ast.Expr) ast.Expr {
-		if i := indexOf(g.keys, e); i >= 0 {
-			return innerColumn(i)
-		}
-		switch e := e.(type) {
-		case *ast.Subquery, *ast.ExistsExpr:
+// outside makes an expression read from the derived table, or returns nil if only its parts need to.
+func (g *grouping) outside(e ast.Expr) ast.Expr {
+	if i := indexOf(g.keys, e); i >= 0 {
+		return innerColumn(i)
+	}
+	// A subquery goes inside, to the columns that it may use. In a rollup those have no single value.
+	switch e := e.(type) {
+	case *ast.Subquery, *ast.ExistsExpr:
+		if g.isRollup {
 			return e
-		case *ast.ColName:
-			if target := g.aliased(e); target != nil && seesAliases {
-				return syntax.Clone(target)
-			}
-		case *ast.FuncExpr:
-			if e.Name.EqualString("grouping") && g.isRollup {
-				return g.rolledUpBits(e)
-			} else if !isAggregateCall(e) {
-				return nil
-			}
-		default:
+		}
+	case *ast.FuncExpr:
+		if e.Name.EqualString("grouping") && g.isRollup {
+			return g.rolledUpBits(e)
+		} else if !isAggregateCall(e) && (!e.Name.EqualString("any") || g.isRollup) {
 			return nil
 		}
-		i := indexOf(g.others, e)
-		if i < 0 {
-			i, g.others = len(g.others), append(g.others, e)
-		}
-		return innerColumn(len(g.keys) + i)
+	case *ast.ColName:
+	default:
+		return nil
 	}
+	i := indexOf(g.others, e)
+	if i < 0 {
+		i, g.others = len(g.others), append(g.others, e)
+	}
+	return innerColumn(len(g.keys) + i)
 }
 
 // rolledUpBits is the value of GROUPING.
@@ -162,6 +141,9 @@ func (g *grouping) rolledUpBits(f *ast.FuncExpr) ast.Expr {
 
 // indexOf finds an expression, whose columns may be written in another case or without their tables.
 func indexOf(list []ast.Expr, e ast.Expr) int {
+	if !slices.ContainsFunc(list, func(other ast.Expr) bool { return reflect.TypeOf(other) == reflect.TypeOf(e) }) {
+		return -1
+	}
 	shape := func(e ast.Expr) (text string, tables []string) {
 		e = syntax.Clone(e)
 		syntax.Walk(e, func(column *ast.ColName) {
@@ -201,7 +183,7 @@ func (g *grouping) level(s *ast.Select, level int) *ast.Select {
 		inner.SelectExprs = append(inner.SelectExprs, &ast.AliasedExpr{Expr: e, As: name.Name})
 	}
 	keyCount := number(level)
-	if level == 0 { // one row, even where nothing else is aggregated
+	if level == 0 && g.isRollup { // one row, even where nothing else is aggregated
 		keyCount = call("*", call("count", number(1)), keyCount)
 	}
 	inner.SelectExprs = append(inner.SelectExprs, &ast.AliasedExpr{Expr: keyCount, As: ast.NewColIdent(levelColumn)})

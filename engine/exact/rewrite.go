@@ -1,8 +1,8 @@
 package exact
 
 import (
-	"cmp"
-	"slices"
+	"strconv"
+
 	"strconv"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -12,7 +12,7 @@ import (
 )
 
 // Rewrite corrects a parsed statement in place. Call it once, after any other change.
-func Rewrite(statement ast.Statement) (err error) {
+func Rewrite(statement ast.Statement, has HasColumn) (err error) {
 	replace(statement, nil, asCall)
 	syntax.Inspect(statement, func(node any) bool {
 		switch node := node.(type) {
@@ -20,13 +20,14 @@ func Rewrite(statement ast.Statement) (err error) {
 			node.Expr = condition(node.Expr)
 		case *ast.JoinTableExpr:
 			node.Condition.On = condition(node.Condition.On)
-		case *ast.Select:
-			orderByName(node.OrderBy, node)
-			for i, key := range node.GroupBy {
-				if literal, ok := key.(*ast.SQLVal); ok && (literal.Type != ast.IntVal || literal.Val[0] == '-') {
-					node.GroupBy[i] = &ast.ParenExpr{Expr: key} // not a position
-				}
+		case *ast.AliasedTableExpr:
+			if values, ok := node.Expr.(*ast.ValuesStatement); ok {
+				node.Expr = &ast.Subquery{Select: union(values.Rows), Columns: values.Columns}
 			}
+		case *ast.Select:
+			has.expandAliases(node)
+			orderByName(node.OrderBy, node)
+			labelWindows(node.OrderBy)
 			err = regroup(node)
 		case *ast.SetOp:
 			node.Left, node.Right = asBranch(node.Left), asBranch(node.Right)
@@ -39,6 +40,16 @@ func Rewrite(statement ast.Statement) (err error) {
 		return err == nil
 	})
 	return err
+}
+
+// labelWindows keeps the planner from calling a window function ambiguous that is also selected.
+func labelWindows(order ast.OrderBy) {
+	count := 0
+	syntax.Walk(order, func(f *ast.FuncExpr) {
+		if count++; f.Over != nil {
+			f.Qualifier = ast.NewTableIdent("#" + strconv.Itoa(count))
+		}
+	})
 }
 
 func firstSelect(query ast.SelectStatement) *ast.Select {
@@ -56,11 +67,7 @@ func firstSelect(query ast.SelectStatement) *ast.Select {
 // isPlainSelect reports whether a subquery only filters rows. The planner turns others into joins wrongly.
 func isPlainSelect(query ast.SelectStatement) bool {
 	s, ok := query.(*ast.Select)
-	if !ok {
-		return false
-	}
-	hasAggregate, hasWindow := callsIn(s.SelectExprs)
-	return !hasAggregate && !hasWindow && s.GroupBy == nil && s.Having == nil && s.Limit == nil
+	return ok && !isGrouped(s) && !usesOf(s).window && s.Having == nil && s.Limit == nil
 }
 
 // asBranch prepares a side of a set operation. The planner would move the
@@ -83,56 +90,14 @@ func derived(query ast.SelectStatement) ast.TableExprs {
 	return ast.TableExprs{&ast.AliasedTableExpr{Expr: &ast.Subquery{Select: query}, As: ast.NewTableIdent("#derived")}}
 }
 
-// nameOf returns the name of a selected expression, and makes that its alias. That of a star is empty.
-func nameOf(item ast.SelectExpr) ast.ColIdent {
-	selected, ok := item.(*ast.AliasedExpr)
-	if !ok {
-		return ast.ColIdent{}
+// union restates rows of VALUES, which the planner would all cut to the types of the first.
+func union(rows ast.Values) ast.SelectStatement {
+	if half := len(rows) / 2; half > 0 {
+		return &ast.SetOp{Type: ast.UnionAllStr, Left: union(rows[:half]), Right: union(rows[half:])}
 	}
-	if column, ok := selected.Expr.(*ast.ColName); ok && selected.As.IsEmpty() {
-		return column.Name
-	} else if selected.As.IsEmpty() {
-		selected.As = ast.NewColIdent(cmp.Or(selected.InputExpression, ast.String(selected.Expr)))
+	row := &ast.Select{}
+	for i, e := range rows[0] {
+		row.SelectExprs = append(row.SelectExprs, &ast.AliasedExpr{Expr: e, As: ast.NewColIdent("column_" + strconv.Itoa(i))})
 	}
-	return selected.As
-}
-
-// orderByName sorts by the alias of an expression rather than by its position, for
-// which the planner would compute it again, even where its columns are gone.
-func orderByName(order ast.OrderBy, s *ast.Select) {
-	for _, key := range order {
-		position := positionIn(s.SelectExprs, key.Expr)
-		if position < 0 {
-			continue
-		}
-		var names []ast.ColIdent
-		for _, item := range s.SelectExprs {
-			names = append(names, nameOf(item))
-		}
-		name, others := names[position], slices.Delete(slices.Clone(names), position, position+1)
-		if !s.SelectExprs[position].(*ast.AliasedExpr).As.IsEmpty() && !slices.ContainsFunc(others, name.Equal) {
-			key.Expr = &ast.ColName{Name: name}
-		}
-	}
-}
-
-// positionIn returns the index of the expression that an integer literal stands for, or -1.
-func positionIn(list ast.SelectExprs, e ast.Expr) int {
-	literal, ok := e.(*ast.SQLVal)
-	for i, item := range list {
-		if _, isExpr := item.(*ast.AliasedExpr); !isExpr || !ok || literal.Type != ast.IntVal {
-			break
-		} else if string(literal.Val) == strconv.Itoa(i+1) {
-			return i
-		}
-	}
-	return -1
-}
-
-// atPosition returns the expression that an integer literal stands for, or nil.
-func atPosition(e ast.Expr, list ast.SelectExprs) ast.Expr {
-	if i := positionIn(list, e); i >= 0 {
-		return list[i].(*ast.AliasedExpr).Expr
-	}
-	return nil
+	return row
 }

@@ -87,7 +87,7 @@ func (s *settler) combine(ctx *sql.Context, written combination, targets []sql.T
 	columns := make([][]sql.Expression, len(branches))
 	for side, branch := range branches {
 		columns[side] = s.castColumns(ctx, branch, targets)
-		if nested, ok := s.combinations[branch]; ok && nested.SetOpType == written.SetOpType && isComputed(columns[side]) {
+		if nested, ok := s.combinations[branch]; ok && nested.SetOpType == written.SetOpType && (written.Distinct || !nested.Distinct) && isComputed(columns[side]) {
 			if branches[side], err = s.combine(ctx, nested, targets); err != nil {
 				return nil, err
 			}

@@ -27,7 +27,8 @@ type Call struct {
 }
 
 // Bind applies a function for which IsAggregate or IsWindow holds to its arguments.
-func Bind(ctx *sql.Context, name string, args ...sql.Expression) (*Call, error) {
+// A label tells it from another call that is otherwise the same.
+func Bind(ctx *sql.Context, name, label string, args ...sql.Expression) (*Call, error) {
 	c := &Call{Args: slices.Clone(args)}
 	c.Name, c.Distinct = strings.CutSuffix(name, Distinct)
 	texts := make([]string, len(args))
@@ -35,7 +36,7 @@ func Bind(ctx *sql.Context, name string, args ...sql.Expression) (*Call, error) 
 		texts[i] = arg.String()
 	}
 	// With parentheses, the planner would take this name for an alias such as `SUM(fare)`.
-	c.text = caseProof(fmt.Sprintf("%s[%s]", name, strings.Join(texts, ", ")))
+	c.text = caseProof(fmt.Sprintf("%s[%s]%s", name, strings.Join(texts, ", "), label))
 	return c, c.settle(ctx)
 }
 

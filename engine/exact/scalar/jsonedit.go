@@ -39,8 +39,16 @@ func jsonEdits() library {
 			}
 			return []any{append(slices.Clip(elementsOf(old[0])), given)}
 		}),
-		"json_array_insert":   editing(2, func(old []any, given any) []any { return append([]any{given}, old...) }),
-		"json_merge_patch":    merging(patch),
+		"json_array_insert": editing(2, func(old []any, given any) []any { return append([]any{given}, old...) }),
+		"json_merge_patch": func(s site) sql.Expression {
+			s.takes(2, unlimited)
+			merged := s.args[0]
+			for _, next := range s.args[1:] { // anything but an object replaces even NULL
+				next = Cast(s.ctx, next, types.JSON)
+				merged = s.bind("if", s.bind("=", s.bind("json_type", next), literal("OBJECT")), merging(patch)(s.with(merged, next)), next)
+			}
+			return merged
+		},
 		"json_merge_preserve": merging(preserve),
 		"json_merge":          alias("json_merge_preserve"),
 	}
