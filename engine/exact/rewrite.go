@@ -3,8 +3,6 @@ package exact
 import (
 	"strconv"
 
-	"strconv"
-
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"ccvfs/engine/exact/value"
