@@ -254,7 +254,7 @@ func cast(out, v *batch.Vector) bool {
 		for i, micros := range v.Ints {
 			_, out.Ints[i] = batch.SplitDateTime(micros)
 		}
-		return true
+		return from.Scale <= to.Scale
 	case !to.Kind.Exact():
 		copy(out.Ints, v.Ints)
 		return from.Kind == to.Kind && from.Scale <= to.Scale

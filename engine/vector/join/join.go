@@ -184,9 +184,10 @@ func (j *joining) withLeftovers(probing batch.Stream) batch.Stream {
 	})
 	parts := (j.rows.Rows + column.BatchRows - 1) / column.BatchRows
 	owed := flow.Count(parts, func(ctx context.Context, i int, emit batch.Emit) error {
-		if err := turns.Wait(ctx, probes); err != nil {
+		if err := turns.Wait(ctx, probes+i); err != nil {
 			return err
 		}
+		turns.Done(probes + i)
 		return emit(j.leftovers(i*column.BatchRows, min((i+1)*column.BatchRows, j.rows.Rows)))
 	})
 	return batch.Concat(2, func(i int) (batch.Stream, error) { return []batch.Stream{counted, owed}[i], nil })

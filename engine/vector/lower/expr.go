@@ -200,10 +200,11 @@ func (b *binder) function(e *scalar.Call) *compute.Expr {
 	t := boxing.BatchType(e.Type(b.ctx))
 	kinds := make([]value.Kind, len(e.Args))
 	for i, arg := range e.Args {
-		if _, isSubquery := arg.(*plan.Subquery); !isSubquery && !fitsVector(arg.Type(b.ctx)) {
+		// A computed JSON value may spell its numbers in ways that it would not keep as text.
+		if kinds[i] = value.KindOf(arg.Type(b.ctx)); kinds[i] == value.JSON || !fitsVector(arg.Type(b.ctx)) {
+			require(e.Name != "in subquery")
 			return nil
 		}
-		kinds[i] = value.KindOf(arg.Type(b.ctx))
 	}
 	result := value.KindOf(e.Type(b.ctx))
 	all := func(wanted ...value.Kind) bool {
@@ -223,6 +224,8 @@ func (b *binder) function(e *scalar.Call) *compute.Expr {
 		return b.cast(b.expr(e.Args[0]), e)
 	case e.Name == "case" || e.Name == "coalesce":
 		return b.choice(e, t)
+	case e.Name == "unplanned":
+		return b.expr(e.Args[0]).Expr
 	case e.Name == "in subquery":
 		return b.inSubquery(e.Args[0], e.Args[1])
 	case e.Name == "like":
@@ -287,6 +290,7 @@ func (s *Statement) cast(operand typed, cast *scalar.Call) *compute.Expr {
 		}
 	case from.Kind.Exact() && isNumber(to) && !unsigned,
 		from.Kind == batch.Date && to.Kind == batch.DateTime,
+		from.Kind == batch.Time && to.Kind == batch.Time,
 		from.Kind == batch.DateTime && to.Kind >= batch.Date:
 		return s.withFallback(compute.Cast, cast, operand)
 	}

@@ -21,12 +21,19 @@ func first(e typed) rel.Aggregate {
 	return rel.Aggregate{Func: group.First, Args: []*compute.Expr{e.Expr}, Type: e.Type}
 }
 
-func (s *Statement) distinct(r *relation) *relation {
+// distinct keeps the first row for each value of the given expressions, or without any of all columns.
+func (d *draft) distinct(r *relation, on []sql.Expression) *relation {
 	require(len(r.pending) == 0)
 	var keys, results []*compute.Expr
 	var firsts []rel.Aggregate
 	for _, e := range r.outputs {
-		keys, firsts = append(keys, s.key(e)), append(firsts, first(e))
+		if firsts = append(firsts, first(e)); len(on) == 0 {
+			keys = append(keys, d.key(e))
+		}
+	}
+	b := d.binder(d.scope, r)
+	for _, e := range on {
+		keys = append(keys, b.key(b.expr(e)))
 	}
 	r.node, _, results = rel.Group(r.node, keys, firsts)
 	r.outputs = retyped(results, r.outputs)

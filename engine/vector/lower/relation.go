@@ -63,8 +63,7 @@ func (d *draft) relate() *relation {
 		require(!n.CalcFoundRows)
 		return limit(d.sort(d.anyInput(0), n.SortConditions), 0, d.count(n.Limit))
 	case *plan.Distinct:
-		require(len(n.DistinctOn()) == 0)
-		return d.distinct(d.anyInput(0))
+		return d.distinct(d.anyInput(0), n.DistinctOn())
 	case *plan.GroupBy:
 		return d.group(d.anyInput(0), n)
 	case *plan.JoinNode:
@@ -144,7 +143,7 @@ func (d *draft) sort(r *relation, conditions sql.SortConditions) *relation {
 }
 
 func (d *draft) union(n *plan.SetOp) *relation {
-	require(n.SetOpType == plan.UnionType)
+	require(n.SetOpType == plan.UnionType && len(n.SortConditions) == 0 && n.Limit == nil && n.Offset == nil)
 	schema := n.Schema(d.ctx)
 	var branches []rel.Branch
 	var outputs []typed
@@ -157,16 +156,7 @@ func (d *draft) union(n *plan.SetOp) *relation {
 	node, columns := rel.Union(branches...)
 	r := &relation{node: node, outputs: retyped(columns, outputs)}
 	if n.Distinct {
-		r = d.distinct(r)
-	}
-	if len(n.SortConditions) > 0 {
-		r = d.sort(r, n.SortConditions)
-	}
-	if n.Offset != nil {
-		r = limit(r, d.count(n.Offset), rel.NoLimit)
-	}
-	if n.Limit != nil {
-		r = limit(r, 0, d.count(n.Limit))
+		return d.distinct(r, nil)
 	}
 	return r
 }
