@@ -1,6 +1,7 @@
 package sftp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -32,6 +33,9 @@ type session struct {
 type pool struct {
 	login login
 	first sync.Mutex // held while logging in with no session to fall back on
+	// lanes has a token for each large transfer that may start. The others wait
+	// here, in order, and not behind a busy session while new ones are opening.
+	lanes chan struct{}
 
 	mu       sync.Mutex
 	sessions []*session
@@ -39,8 +43,32 @@ type pool struct {
 	most     int
 }
 
+func newPool(login login) *pool {
+	p := &pool{login: login, most: min(cmp.Or(login.Connections, mostSessions), mostSessions), lanes: make(chan struct{}, mostSessions+1)}
+	p.addLane()
+	return p
+}
+
+func (p *pool) addLane() {
+	select {
+	case p.lanes <- struct{}{}:
+	default:
+	}
+}
+
 // use runs call, which moves about so many bytes, on the least busy session.
 func (p *pool) use(ctx context.Context, bytes int, call func(*session) error) error {
+	if bytes >= sshWindow/4 {
+		p.grow()
+	}
+	if bytes >= sshWindow {
+		select {
+		case <-p.lanes:
+			defer p.addLane()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 	load := bytes + 4<<10
 	s, err := p.take(ctx, load)
 	if err != nil {
@@ -75,7 +103,6 @@ func (p *pool) take(ctx context.Context, load int) (*session, error) {
 	}
 }
 
-// leastBusy also starts another session when even that one is full.
 func (p *pool) leastBusy(load int) *session {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -83,18 +110,27 @@ func (p *pool) leastBusy(load int) *session {
 		return nil
 	}
 	s := slices.MinFunc(p.sessions, func(a, b *session) int { return a.load - b.load })
-	if s.load += load; s.load-load >= sshWindow && len(p.sessions)+p.opening < p.most {
-		p.opening++
-		go func() {
-			err := p.open(context.Background())
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			if p.opening--; err != nil {
-				p.most = max(len(p.sessions), 1) // the server allows no more
-			}
-		}()
-	}
+	s.load += load
 	return s
+}
+
+// grow opens another session in the background, unless one is idle.
+func (p *pool) grow() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	idle := slices.ContainsFunc(p.sessions, func(s *session) bool { return s.load == 0 })
+	if idle || len(p.sessions) == 0 || len(p.sessions)+p.opening >= p.most {
+		return
+	}
+	p.opening++
+	go func() {
+		err := p.open(context.Background())
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.opening--; err != nil && len(p.sessions) > 0 {
+			p.most = len(p.sessions) // the server allows no more
+		}
+	}()
 }
 
 func (p *pool) open(ctx context.Context) error {
@@ -114,6 +150,7 @@ func (p *pool) open(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.sessions = append(p.sessions, s)
+	p.addLane()
 	go func() {
 		_ = client.Wait()
 		_ = conn.Close()

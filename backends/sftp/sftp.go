@@ -28,7 +28,7 @@ type Driver struct {
 
 // New touches no network. No link is followed out of root.
 func New(link *remote.Link, address, root string, s settings.Store) *Driver {
-	return &Driver{pool: &pool{login: login{link: link, address: address, Store: s}, most: mostSessions}, root: root}
+	return &Driver{pool: newPool(login{link: link, address: address, Store: s}), root: root}
 }
 
 // Traits says that times are whole seconds. Calls share sessions, so many can run at once.
