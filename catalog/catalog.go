@@ -84,8 +84,10 @@ func New(config Config) (*Catalog, error) {
 		c.concealed = append(c.concealed, absolute(name))
 	}
 	var err error
-	if len(config.Sources) == 0 {
-		config.Sources, err = sourcesOf(config.Settings)
+	if !slices.ContainsFunc(config.Sources, func(source SourceConfig) bool { return !source.Target }) {
+		var mapped []SourceConfig
+		mapped, err = sourcesOf(config.Settings)
+		config.Sources = append(mapped, config.Sources...)
 	}
 	for i := 0; i < len(config.Sources) && err == nil; i++ {
 		err = c.add(config.Sources[i])

@@ -8,6 +8,7 @@ import (
 	"ccvfs/accounts"
 	"ccvfs/catalog"
 	"ccvfs/engine"
+	"ccvfs/migrate"
 	"ccvfs/settings"
 )
 
@@ -16,6 +17,7 @@ type app struct {
 	Catalog *catalog.Catalog
 	Engine  *engine.Engine
 	Targets []location
+	Writer  *migrate.Targets
 
 	config  config
 	closers []func() error
@@ -26,6 +28,8 @@ type blueprint struct {
 	catalog catalog.Config
 	engine  engine.Config
 	targets []location
+	// jobTargets are those that a DataX job names.
+	jobTargets []migrate.TargetConfig
 }
 
 // open makes the app for the shared flags and SOURCE arguments. Each adjust may change it first.

@@ -42,6 +42,7 @@ a schema and each file a table, so data/orders.csv is data.orders_csv.`,
 		newQueryCommand(o),
 		newSchemaCommand(o),
 		newPasswordCommand(),
+		newRunCommand(o),
 		newCopyCommand(o),
 		newMountCommand(o),
 	)

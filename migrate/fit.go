@@ -1,0 +1,262 @@
+package migrate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+
+	"ccvfs/backends/database"
+	"ccvfs/batch"
+	"ccvfs/catalog"
+	"ccvfs/tables/infer"
+)
+
+// fitted is a batch in the types of its target. It keeps every row in its place.
+type fitted struct {
+	batch.Batch
+	source *batch.Batch
+	// misfits says, for each row that the target cannot hold exactly, what is first wrong with it.
+	misfits map[int]database.Refusal
+
+	converted []batch.Vector
+	kept      []int32
+	sifted    batch.Batch
+}
+
+func (f *fitted) fit(b *batch.Batch, columns []database.Column) {
+	f.source, f.Rows, f.Cols, f.misfits = b, b.Rows, f.Cols[:0], nil
+	if f.converted == nil {
+		f.converted = make([]batch.Vector, len(columns))
+	}
+	for i := range columns {
+		column, v := &columns[i], b.Cols[i]
+		if to := &f.converted[i]; column.AnyNumber && column.Type.Kind == batch.Text || !holds(column.Type, v) {
+			to.Reset(column.Type)
+			f.convert(to, v, column)
+			v = to
+		}
+		f.Cols = append(f.Cols, v)
+		if column.NotNull {
+			for row := range v.Nulls.All() {
+				f.refuse(row, column, errors.New("NULL in a column that is NOT NULL"))
+			}
+		}
+		for row := 0; column.Check != nil && row < b.Rows; row++ {
+			if v.Nulls.Has(row) {
+				continue
+			}
+			if err := column.Check(v, row); err != nil {
+				f.refuse(row, column, err)
+			}
+		}
+	}
+}
+
+func (f *fitted) refuse(row int, column *database.Column, reason error) {
+	if f.misfits == nil {
+		f.misfits = map[int]database.Refusal{}
+	}
+	if _, known := f.misfits[row]; !known {
+		f.misfits[row] = database.Refusal{Column: column.Name, Reason: reason.Error()}
+	}
+}
+
+// holds reports whether a vector can be sent as it is to a column of type t.
+func holds(t batch.Type, v *batch.Vector) bool {
+	from := v.Type
+	within := func(least, most, step int64) bool {
+		for _, n := range v.Ints {
+			if n < least || n > most || step > 1 && n%step != 0 {
+				return false
+			}
+		}
+		return !v.Wide()
+	}
+	const unbounded = 1<<63 - 1
+	switch {
+	case t == from:
+		return true
+	case t.Kind == batch.Text && (from.Kind == batch.Text || from.Kind == batch.JSON):
+		for row := 0; t.Size > 0 && row < len(v.Spans); row++ {
+			if value := v.Bytes(row); len(value) > t.Size && utf8.RuneCount(value) > t.Size {
+				return false
+			}
+		}
+		return true
+	case t.Kind == batch.Integer && from.Kind.Exact() && from.Scale == 0:
+		return within(-1<<31, 1<<31-1, 1)
+	case t.Kind == batch.BigInt && from.Kind.Exact() && from.Scale == 0:
+		return !v.Wide()
+	case t.Kind == batch.Decimal && from.Kind.Exact() && from.Scale == t.Scale:
+		if t.Size >= len(batch.Pow10) {
+			return !v.Wide()
+		}
+		return within(1-batch.Pow10[t.Size], batch.Pow10[t.Size]-1, 1)
+	case t.Kind == from.Kind && t.Kind >= batch.Time:
+		return t.Scale >= from.Scale || within(-unbounded, unbounded, batch.Pow10[6-t.Scale])
+	}
+	return false
+}
+
+// convert appends each value as to's type, or NULL where it is a misfit.
+func (f *fitted) convert(to, from *batch.Vector, column *database.Column) {
+	quick := shortcut(to.Type, from)
+	for row := range from.Len() {
+		var err error
+		switch {
+		case from.Nulls.Has(row):
+			to.AppendNull()
+		case quick != nil && quick(to, from.Ints[row]):
+		case column.AnyNumber:
+			err = appendNumeral(to, from, row)
+		default:
+			if err = infer.Cast(to, from, row); err != nil && column.Truth && appendTruth(to, from, row) {
+				err = nil
+			}
+		}
+		if err != nil {
+			f.refuse(row, column, err)
+			to.AppendNull()
+		}
+	}
+}
+
+// shortcut returns a function that appends the common values of Ints without spelling them, or nil.
+func shortcut(t batch.Type, v *batch.Vector) func(to *batch.Vector, n int64) bool {
+	from := v.Type
+	appendIf := func(to *batch.Vector, ok bool, n int64) bool {
+		if ok {
+			to.AppendInt(n)
+		}
+		return ok
+	}
+	switch gain := t.Scale - from.Scale; {
+	case v.Wide():
+	case t.Kind == batch.Date && from.Kind == batch.DateTime:
+		return func(to *batch.Vector, n int64) bool { return appendIf(to, n%batch.Day == 0, n/batch.Day) }
+	case t.Kind == batch.DateTime && from.Kind == batch.Date:
+		return func(to *batch.Vector, n int64) bool { return appendIf(to, true, n*batch.Day) }
+	case t.Kind == batch.Decimal && from.Kind.Exact() && gain >= 0 && gain <= min(t.Size, 18):
+		bound := batch.Pow10[min(t.Size, 18)-gain]
+		return func(to *batch.Vector, n int64) bool {
+			return appendIf(to, n < bound && n > -bound, n*batch.Pow10[gain])
+		}
+	case t.Kind == batch.Double && from.Kind.Exact() && from.Scale < len(batch.Pow10):
+		return func(to *batch.Vector, n int64) bool {
+			ok := n < 1e15 && n > -1e15 // a double keeps any 15 digits
+			if ok {
+				to.Floats = append(to.Floats, float64(n)/float64(batch.Pow10[from.Scale]))
+			}
+			return ok
+		}
+	}
+	return nil
+}
+
+// appendNumeral appends a number as text, with the digits it was given.
+func appendNumeral(to, from *batch.Vector, row int) error {
+	start := len(to.Data)
+	spelled := from.AppendText(to.Data, row)
+	text := bytes.TrimSpace(spelled[start:])
+	if _, err := strconv.ParseFloat(string(text), 64); errors.Is(err, strconv.ErrSyntax) || bytes.ContainsAny(text, "xX_") {
+		// It may yet be a way to write NULL.
+		number := batch.Vector{Type: batch.Type{Kind: batch.Double}}
+		if err := infer.Cast(&number, from, row); err != nil {
+			return err
+		}
+		return infer.Cast(to, &number, 0)
+	}
+	if to.Type.Size > 0 && len(text) > to.Type.Size {
+		return fmt.Errorf("%s does not fit %s", infer.Quote(text), to.Type)
+	}
+	to.Data = append(spelled[:start], text...)
+	to.EndValue(start)
+	return nil
+}
+
+func appendTruth(to, from *batch.Vector, row int) bool {
+	truth := batch.Vector{Type: batch.Type{Kind: batch.Boolean}}
+	return infer.Cast(&truth, from, row) == nil && infer.Cast(to, &truth, 0) == nil
+}
+
+// resultName stands in for the file of a row that a query made of many.
+const resultName = "the query's result"
+
+// file names the file of the batch, which never spans two.
+func (f *fitted) file() string {
+	if carried := f.source.Cols[len(f.Cols):]; len(carried) > 0 {
+		return string(carried[0].Bytes(0))
+	}
+	return resultName
+}
+
+// line is a row's line in its file or, failing that, its number in the input.
+func (f *fitted) line(row int, ordinal int64) int64 {
+	if carried := f.source.Cols[len(f.Cols):]; len(carried) > 0 {
+		return carried[1].Ints[row]
+	}
+	return ordinal + 1
+}
+
+// appendRecord appends a row as its file spells it or, failing that, its values.
+func (f *fitted) appendRecord(dst []byte, row int) []byte {
+	if carried := f.source.Cols[len(f.Cols):]; len(carried) > 2 && len(carried[2].Bytes(row)) > 0 {
+		return append(dst, carried[2].Bytes(row)...)
+	}
+	for _, v := range f.source.Cols[:len(f.Cols)] {
+		if v.Nulls.Has(row) {
+			dst = append(dst, `\N`...)
+		} else {
+			dst = database.Plain(dst, v, row)
+		}
+		dst = append(dst, '\t')
+	}
+	return dst[:len(dst)-1]
+}
+
+func (f *fitted) badRow(row int, ordinal int64) catalog.BadRow {
+	return badRow(f.file(), f.line(row, ordinal), f.appendRecord(nil, row), f.misfits[row])
+}
+
+func badRow(file string, line int64, record []byte, why database.Refusal) catalog.BadRow {
+	bad := catalog.BadRow{File: file, Fault: batch.Fault{Line: line, Column: why.Column, Reason: why.Reason, Record: string(record)}}
+	if file == resultName {
+		bad.Unit = "row"
+	}
+	return bad
+}
+
+// sift streams the rows that fit the columns, counts them as written, and rejects the others.
+func (c *change) sift(in *input, columns []database.Column) batch.Stream {
+	rows := in.rows
+	if !in.rowByRow && (c.target.db != nil || len(c.step.Numerals)+len(c.step.Types) > 0) {
+		rows = sequential(rows) // so that a misfit's ordinal is known
+	}
+	return batch.Map(rows, func(_ context.Context, f *fitted, b *batch.Batch, emit batch.Emit) error {
+		f.fit(b, columns)
+		first := c.tally.given.Add(int64(b.Rows)) - int64(b.Rows)
+		c.tally.written.Add(int64(b.Rows - len(f.misfits)))
+		if len(f.misfits) == 0 {
+			return emit(&f.Batch)
+		}
+		f.kept = f.kept[:0]
+		for row := range b.Rows {
+			if _, misfit := f.misfits[row]; !misfit {
+				f.kept = append(f.kept, int32(row))
+			} else if err := c.tally.refuse(f.badRow(row, first+int64(row))); err != nil {
+				return err
+			}
+		}
+		f.sifted.Gather(&f.Batch, f.kept)
+		return emit(&f.sifted)
+	})
+}
+
+// sequential gives all the batches of a stream in one part.
+func sequential(rows batch.Stream) batch.Stream {
+	whole := &onePart{part: func(ctx context.Context, emit batch.Emit) error { return batch.InOrder(ctx, rows, emit) }}
+	return batch.Finally(whole, func(bool) error { return rows.Close() })
+}

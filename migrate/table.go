@@ -1,0 +1,197 @@
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"ccvfs/backends/database"
+	"ccvfs/catalog"
+	"ccvfs/engine/write"
+)
+
+func (c *change) insert(ctx context.Context, conn database.Conn) error {
+	table, err := c.target.describe(ctx, conn, c.Table)
+	if err != nil {
+		return err
+	}
+	in, err := c.query(ctx)
+	if err != nil {
+		return err
+	}
+	defer in.rows.Close()
+	load, err := c.bind(table, in)
+	if err != nil {
+		return err
+	}
+	if c.share != nil {
+		if err := c.claim(ctx, conn, table, in); err != nil {
+			return err
+		}
+		if c.share.ledger != nil && in.rowByRow && !c.share.whole {
+			return c.loadShare(ctx, load, in)
+		}
+	}
+	couriers, dismiss := c.couriers(1, load, nil)
+	defer dismiss()
+	if err := couriers[0].connect(ctx); err != nil {
+		return err
+	}
+	if err := c.transfer(ctx, in.rows, new(cutter), couriers); err != nil {
+		return err
+	}
+	return c.share.commit(ctx, couriers[0].conn, c.tally.counts())
+}
+
+// loadShare loads the rows of a share that the ledger does not list yet, in parts that commit by themselves.
+func (c *change) loadShare(ctx context.Context, load database.Load, in *input) error {
+	cut := new(cutter)
+	c.tally.keepForLedger()
+	err := c.share.eachPart(ctx, func(number int64, entry *partEntry) error {
+		cut.loaded, cut.number = append(cut.loaded, entry.rowRange), max(cut.number, number)
+		return c.tally.recall(entry)
+	})
+	if err != nil {
+		return err
+	}
+	connections := c.connections()
+	// Where the order of the rows decides which of them stay, they must arrive in it.
+	if t := load.Table; t.SelfReferring || t.Triggers || t.Unique && (load.Tolerant || !load.Refuses()) {
+		connections = 1
+	}
+	couriers, dismiss := c.couriers(connections, load, c.share)
+	defer dismiss()
+	if err := c.transfer(ctx, in.rows, cut, couriers); err != nil {
+		return err
+	}
+	return c.share.finish(ctx, c.tally.counts())
+}
+
+func (c *change) connections() int {
+	fastest := c.target.db.Connections()
+	return min(cmp.Or(c.pace.Connections, fastest), fastest)
+}
+
+// isEmpty is false for a table with triggers, which may have sent its rows elsewhere.
+func (t *target) isEmpty(ctx context.Context, conn database.Conn, table *database.Table) (bool, error) {
+	rows, err := database.Values(ctx, conn, "SELECT 1 FROM "+table.In(t.db)+" LIMIT 1")
+	return len(rows) == 0 && !table.Triggers, err
+}
+
+const stagingPrefix = "ccvfs_staging_"
+
+// create loads a staging table, and renames it once it is complete.
+func (c *change) create(ctx context.Context, conn database.Conn) error {
+	switch _, err := conn.Describe(ctx, c.Table); {
+	case errors.Is(err, database.ErrNoTable):
+	case err != nil:
+		return err
+	case c.share.interrupted():
+		return c.share.finish(ctx, c.share.mark.Counts)
+	case c.Optional:
+		return c.share.finish(ctx, Counts{})
+	default:
+		return fmt.Errorf("table %s already exists", c)
+	}
+	name, err := conn.Place(ctx, c.Table)
+	if err != nil {
+		return err
+	}
+	in, err := c.query(ctx)
+	if err != nil {
+		return err
+	}
+	defer in.rows.Close()
+	definition, err := c.target.db.Definition(in.columns)
+	if err != nil {
+		return err
+	}
+	// The lock tells other processes that the table is no leftover.
+	staging := database.Name{Schema: name.Schema, Table: stagingPrefix + strings.ToLower(rand.Text())}
+	if _, err := conn.TryLock(ctx, staging.Table); err != nil {
+		return err
+	}
+	c.target.dropLeftovers(ctx, name.Schema)
+	err = conn.Exec(ctx, "CREATE TABLE "+staging.In(c.target.db)+" "+definition)
+	if err == nil {
+		err = c.stage(ctx, conn, staging, in)
+	}
+	if err == nil {
+		err = c.share.aboutToCommit(ctx, c.tally.counts())
+	}
+	if err == nil {
+		err = conn.Rename(context.WithoutCancel(ctx), staging, name)
+	}
+	if err != nil {
+		c.target.dropStaging(ctx, staging)
+		return err
+	}
+	return c.share.finish(ctx, c.tally.counts())
+}
+
+func (c *change) stage(ctx context.Context, conn database.Conn, staging database.Name, in *input) error {
+	table, err := conn.Describe(ctx, staging.Schema+"."+staging.Table)
+	if err != nil {
+		return err
+	}
+	load, err := c.bind(table, in)
+	if err != nil {
+		return err
+	}
+	couriers, dismiss := c.couriers(c.connections(), load, nil)
+	defer dismiss()
+	err = c.transfer(ctx, in.rows, new(cutter), couriers)
+	for _, courier := range couriers {
+		if err == nil && courier.conn != nil {
+			err = courier.conn.Exec(ctx, "COMMIT")
+		}
+	}
+	return err
+}
+
+// dropStaging also works for a statement that was cancelled. What it fails to drop, dropLeftovers finds later.
+func (t *target) dropStaging(ctx context.Context, staging database.Name) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+	defer cancel()
+	_ = t.connected(ctx, func(conn database.Conn) error { return conn.Exec(ctx, "DROP TABLE IF EXISTS "+staging.In(t.db)) })
+}
+
+// dropLeftovers drops the staging tables of processes that died. Those of other users may have to stay.
+func (t *target) dropLeftovers(ctx context.Context, schema string) {
+	_ = t.connected(ctx, func(conn database.Conn) error {
+		names, err := database.Values(ctx, conn,
+			"SELECT table_name FROM information_schema.tables WHERE table_schema = ? AND table_name LIKE ?",
+			schema, strings.ReplaceAll(stagingPrefix, "_", `\_`)+strings.Repeat("_", len(rand.Text())))
+		for _, name := range names {
+			if free, _ := conn.TryLock(ctx, name); free {
+				t.dropStaging(ctx, database.Name{Schema: schema, Table: name})
+			}
+		}
+		return err
+	})
+}
+
+// remove runs DROP TABLE or TRUNCATE.
+func (c *change) remove(ctx context.Context, conn database.Conn) error {
+	table, err := c.target.describe(ctx, conn, c.Table)
+	if errors.Is(err, catalog.ErrNoTable) && (c.Optional || c.share.interrupted()) {
+		return c.share.finish(ctx, Counts{})
+	} else if err != nil {
+		return err
+	}
+	verb := "TRUNCATE TABLE "
+	if c.Action == write.Drop {
+		verb = "DROP TABLE "
+	}
+	if err := c.share.aboutToCommit(ctx, Counts{}); err != nil {
+		return err
+	}
+	if err := conn.Exec(ctx, verb+table.In(c.target.db)); err != nil {
+		return err
+	}
+	return c.share.finish(ctx, Counts{})
+}
