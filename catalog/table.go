@@ -31,6 +31,7 @@ type Table struct {
 	mu      sync.Mutex
 	columns []Column // those of the files come first, in the places that their Readers know
 	own     int      // how many those are
+	blank   bool     // the files sampled so far are empty
 }
 
 // Column is a column of a table.
@@ -53,7 +54,7 @@ func (s *Schema) Table(ctx context.Context, name string) (*Table, error) {
 	const tries = 8
 	firstErr := t.sample(ctx, t.members[:1])
 	err = firstErr
-	for i := 1; i < min(len(t.members), tries) && (err != nil || t.own == 0); i++ {
+	for i := 1; i < min(len(t.members), tries) && (err != nil || t.blank); i++ {
 		err = t.sample(ctx, t.members[i:i+1])
 	}
 	if err != nil && firstErr != nil {
@@ -181,7 +182,7 @@ func (t *Table) unify() {
 	for _, column := range t.pathColumns {
 		names.Add(column.Name)
 	}
-	t.columns, t.own = nil, len(schema.Columns)
+	t.columns, t.own, t.blank = nil, len(schema.Columns), schema.Blank
 	for _, column := range schema.Columns {
 		t.columns = append(t.columns, Column{Column: batch.Column{Name: names.Add(column.Name), Type: column.Type}})
 	}

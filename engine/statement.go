@@ -70,11 +70,7 @@ func (s *Session) Exec(ctx context.Context, statement *Statement) (*Result, erro
 	if !statement.ShowsWarnings() {
 		s.state.keepWarnings(0)
 	}
-	result, err := s.start(ctx, statement.Text, func(r *run) (*Result, error) { return r.exec(statement) })
-	if err == nil && result.Rows != nil && len(result.Columns) == 0 { // * of an empty file
-		return &Result{}, result.Rows.Close()
-	}
-	return result, err
+	return s.start(ctx, statement.Text, func(r *run) (*Result, error) { return r.exec(statement) })
 }
 
 // Select runs a query whose types are verified before it starts, so that it reads each row once.

@@ -12,6 +12,8 @@ import (
 // Schema is the columns of one or more files, matched by name and widened to hold them all.
 type Schema struct {
 	Columns []batch.Column
+	// Blank says that no file has a column. Clients need one, so there is c1.
+	Blank bool
 	// Readers has an element for each file.
 	Readers []*Reader
 }
@@ -49,6 +51,9 @@ func Unify(files []*File) Schema {
 			reader.picks[place].column = c
 		}
 		schema.Readers[i] = reader
+	}
+	if schema.Blank = len(schema.Columns) == 0; schema.Blank {
+		schema.Columns = []batch.Column{{Name: new(Names).Add("")}}
 	}
 	for _, reader := range schema.Readers {
 		reader.grow(len(schema.Columns))
