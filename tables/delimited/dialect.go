@@ -55,6 +55,11 @@ func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && text[0] == prefix[0] && (len(prefix) == 1 || string(text[:len(prefix)]) == prefix)
 }
 
+// isOneOf spares the copy that making a string of text would take.
+func isOneOf(text []byte, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return word == string(text) })
+}
+
 // before is the length of the line end that text ends with, or 0.
 func (l lineEnds) before(text []byte) int {
 	for _, end := range l {

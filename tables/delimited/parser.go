@@ -251,7 +251,7 @@ func (p *parser) fill(first int) {
 func (p *parser) store(col *batch.Vector, row int, c cell) {
 	text := p.data[c.Start:c.End]
 	switch {
-	case !c.quoted && (len(text) == 0 || p.special[text[0]]) && slices.Contains(p.nulls, string(text)):
+	case !c.quoted && (len(text) == 0 || p.special[text[0]]) && isOneOf(text, p.nulls):
 		col.Nulls.Set(row)
 		c.Span = batch.Span{}
 	case c.escaped:

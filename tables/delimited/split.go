@@ -191,6 +191,13 @@ const escapeLetters, escapedControls = "nrt0", "\n\r\t\x00"
 // appendUnescaped appends the value of an escaped cell. An escape before a
 // letter that needs none is text, as in C:\data.
 func (s *splitter) appendUnescaped(dst, text []byte, quoted bool) []byte {
+	for s.Escape == 0 {
+		quote := bytes.IndexByte(text, s.Quote)
+		if quote < 0 {
+			return append(dst, text...)
+		}
+		dst, text = append(dst, text[:quote+1]...), text[quote+2:]
+	}
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		switch {

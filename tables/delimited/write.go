@@ -161,7 +161,7 @@ func (w *writer) appendValue(dst, value []byte) ([]byte, error) {
 			break
 		}
 	}
-	looksNull := slices.Contains(w.nulls, string(value)) || len(value) == 0 && !w.Verbatim && !w.settings.KeepEmpty
+	looksNull := isOneOf(value, w.nulls) || len(value) == 0 && !w.Verbatim && !w.settings.KeepEmpty
 	switch {
 	case w.Quote == 0 && (risky || looksNull):
 		return w.appendUnquoted(dst, value, looksNull)
