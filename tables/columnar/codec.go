@@ -15,6 +15,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"ccvfs/tables/codec"
 )
 
 // Codec compresses blocks, each on its own.
@@ -61,11 +63,7 @@ var (
 )
 
 // Decompressor keeps the state of codecs from one block to the next.
-type Decompressor struct {
-	input bytes.Reader
-	gzip  gzip.Reader
-	flate io.ReadCloser
-}
+type Decompressor struct{ inflater codec.Inflater }
 
 var errOverflow = errors.New("it is longer than declared")
 
@@ -82,7 +80,6 @@ func (d *Decompressor) Decompress(codec Codec, dst, src []byte) ([]byte, error) 
 }
 
 func (d *Decompressor) decompress(codec Codec, dst, src []byte) (int, error) {
-	d.input.Reset(src)
 	switch codec {
 	case Snappy:
 		n, err := s2.DecodedLen(src)
@@ -99,20 +96,15 @@ func (d *Decompressor) decompress(codec Codec, dst, src []byte) (int, error) {
 	case LZ4:
 		return lz4.UncompressBlock(src, dst)
 	case Brotli:
-		return drain(dst, brotli.NewReader(&d.input))
+		return drain(dst, brotli.NewReader(bytes.NewReader(src)))
 	case Gzip:
-		if err := d.gzip.Reset(&d.input); err != nil {
+		members, err := d.inflater.Gzip(src)
+		if err != nil {
 			return 0, err
 		}
-		return drain(dst, &d.gzip)
+		return drain(dst, members)
 	case Deflate:
-		if d.flate == nil {
-			d.flate = flate.NewReader(nil)
-		}
-		if err := d.flate.(flate.Resetter).Reset(&d.input, nil); err != nil {
-			return 0, err
-		}
-		return drain(dst, d.flate)
+		return drain(dst, d.inflater.Raw(src))
 	}
 	copy(dst, src)
 	return len(src), nil

@@ -101,7 +101,7 @@ func seeds(t fataler, suffix string) [][]byte {
 	for _, f := range loadFiles(t, "testdata/fixtures/*"+suffix) {
 		all = append(all, f.data)
 	}
-	for seed, codec := range []string{"none", "snappy"} {
+	for seed, codec := range []string{"none", "gzip"} {
 		f := newFile("t"+suffix, nil)
 		f.settings.Compress = codec
 		columns, batches := randomTable(uint64(seed), 16)
