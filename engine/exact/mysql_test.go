@@ -177,6 +177,7 @@ func setUp(t *testing.T, g *generator) (*engine.Session, oracle) {
 			text += strings.Join(cells, ",") + "\n"
 		}
 		files[name+".csv"] = text
+		t.Logf("%s.csv\n%s", name, text)
 	}
 	session := sessionOver(t, files)
 	for name, header := range headers {

@@ -85,10 +85,15 @@ func (has HasColumn) expandAliases(s *ast.Select) {
 
 // notPosition keeps a literal from being taken for a position.
 func notPosition(e ast.Expr) ast.Expr {
-	if _, isLiteral := e.(*ast.SQLVal); isLiteral {
+	if isLiteral(e) {
 		return &ast.ParenExpr{Expr: e}
 	}
 	return e
+}
+
+func isLiteral(e ast.Expr) bool {
+	_, ok := e.(*ast.SQLVal)
+	return ok
 }
 
 // aliased returns the selected expression that e is the alias of, or nil.

@@ -20,6 +20,16 @@ func call(name string, args ...ast.Expr) *ast.FuncExpr {
 	return f
 }
 
+// argumentsOf leaves out a star.
+func argumentsOf(f *ast.FuncExpr) (args []ast.Expr) {
+	for _, arg := range f.Exprs {
+		if arg, ok := arg.(*ast.AliasedExpr); ok {
+			args = append(args, arg.Expr)
+		}
+	}
+	return args
+}
+
 func word(text string) ast.Expr { return ast.NewStrVal([]byte(text)) }
 
 func number(n int) ast.Expr { return ast.NewIntVal(strconv.AppendInt(nil, int64(n), 10)) }
@@ -35,7 +45,7 @@ func condition(e ast.Expr) ast.Expr {
 func asCall(e ast.Expr) ast.Expr {
 	switch e := e.(type) {
 	case *ast.ParenExpr:
-		if _, isLiteral := e.Expr.(*ast.SQLVal); !isLiteral { // ORDER BY (1) is no position
+		if !isLiteral(e.Expr) { // ORDER BY (1) is no position
 			return e.Expr
 		}
 	case *ast.SQLVal:
@@ -68,11 +78,6 @@ func asCall(e ast.Expr) ast.Expr {
 		return caseCall(e)
 	case *ast.ConvertExpr:
 		return cast(e.Expr, e.Type)
-	case *ast.SubstrExpr:
-		if e.Name != nil {
-			return call("substring", e.Name, e.From, e.To)
-		}
-		return call("substring", e.StrVal, e.From, e.To)
 	case *ast.TrimExpr:
 		return call("trim", e.Str, e.Pattern, word(e.Dir))
 	case *ast.ExtractFuncExpr:
@@ -206,11 +211,8 @@ func groupConcat(e *ast.GroupConcatExpr) ast.Expr {
 	}
 	text := &ast.FuncExpr{Name: ast.NewColIdent("concat"), Exprs: e.Exprs}
 	if len(keys) == 0 && e.Distinct != "" { // MySQL sorts to find repeats
-		for _, item := range e.Exprs {
-			if item, ok := item.(*ast.AliasedExpr); ok {
-				directions, keys = directions+"a", append(keys, syntax.Clone(item.Expr))
-			}
-		}
+		keys = argumentsOf(syntax.Clone(text))
+		directions = strings.Repeat("a", len(keys))
 	}
 	f := call("group_concat", append([]ast.Expr{text, word(separator), word(directions)}, keys...)...)
 	f.Distinct = e.Distinct != ""

@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strconv"
@@ -31,12 +32,18 @@ type grouping struct {
 // planner lacks ROLLUP and windows over groups, and misplaces names in HAVING and beside windows.
 func regroup(s *ast.Select) error {
 	g := &grouping{}
+	if f, ok := cmp.Or(s.GroupBy...).(*ast.FuncExpr); ok && len(s.GroupBy) == 1 && f.Name.EqualString("rollup") {
+		g.isRollup, s.GroupBy = true, argumentsOf(f)
+	}
 	if last := len(s.GroupBy) - 1; last > 0 {
 		if column, ok := s.GroupBy[last].(*ast.ColName); ok && strings.Contains(Rollup, "`"+column.Name.String()+"`") {
 			g.isRollup, s.GroupBy = true, s.GroupBy[:last]
 		}
 	}
 	uses := usesOf(s)
+	if i := slices.IndexFunc(s.GroupBy, isLiteral); i >= 0 && !uses.star {
+		return mysql.NewSQLError(mysql.ERBadFieldError, "42S22", "Unknown column '%s' in 'group statement'", ast.String(s.GroupBy[i]))
+	}
 	isNeeded := g.isRollup || uses.window && isGrouped(s)
 	if uses.star && isNeeded {
 		return value.Unsupported("SELECT * with ROLLUP, or with both groups and windows,")
@@ -126,11 +133,8 @@ func (g *grouping) outside(e ast.Expr) ast.Expr {
 // rolledUpBits is the value of GROUPING.
 func (g *grouping) rolledUpBits(f *ast.FuncExpr) ast.Expr {
 	bits := number(0)
-	for _, arg := range f.Exprs {
-		i := -1
-		if arg, ok := arg.(*ast.AliasedExpr); ok {
-			i = indexOf(g.keys, arg.Expr)
-		}
+	for _, arg := range argumentsOf(f) {
+		i := indexOf(g.keys, arg)
 		if i < 0 {
 			g.err = mysql.NewSQLError(3602, "HY000", "An argument of GROUPING is not in GROUP BY")
 		}

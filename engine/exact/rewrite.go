@@ -21,7 +21,12 @@ func Rewrite(statement ast.Statement, has HasColumn) (err error) {
 		case *ast.AliasedTableExpr:
 			if values, ok := node.Expr.(*ast.ValuesStatement); ok {
 				node.Expr = &ast.Subquery{Select: union(values.Rows), Columns: values.Columns}
+				if node.As.IsEmpty() {
+					node.As = ast.NewTableIdent(derivedName)
+				}
 			}
+		case *ast.JSONTableExpr:
+			node.Data = cast(node.Data, &ast.ConvertType{Type: "json"})
 		case *ast.Select:
 			has.expandAliases(node)
 			orderByName(node.OrderBy, node)
@@ -84,8 +89,10 @@ func asBranch(query ast.SelectStatement) ast.SelectStatement {
 	return query
 }
 
+const derivedName = "#derived"
+
 func derived(query ast.SelectStatement) ast.TableExprs {
-	return ast.TableExprs{&ast.AliasedTableExpr{Expr: &ast.Subquery{Select: query}, As: ast.NewTableIdent("#derived")}}
+	return ast.TableExprs{&ast.AliasedTableExpr{Expr: &ast.Subquery{Select: query}, As: ast.NewTableIdent(derivedName)}}
 }
 
 // union restates rows of VALUES, which the planner would all cut to the types of the first.

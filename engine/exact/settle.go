@@ -126,6 +126,9 @@ func (s *settler) settle(ctx *sql.Context, e sql.Expression) (sql.Expression, er
 	case *expression.GetField:
 		return retyped(ctx, settled, s.types[settled.Id()]), nil
 	case *plan.Subquery:
+		if aggregatesOutward(ctx, settled) {
+			return nil, value.Unsupported("An aggregate in a subquery of only the columns of an outer query")
+		}
 		query, err := s.settleTree(ctx, settled.Query)
 		return settled.WithQuery(query), err
 	case *aggregate.Call:

@@ -6,6 +6,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
+
+	"ccvfs/engine/exact/aggregate"
 )
 
 // onColumnsOnly narrows the check that what is selected is grouped, which would
@@ -41,4 +43,22 @@ func mask(ctx *sql.Context, e sql.Expression, scope *plan.Scope) (sql.Expression
 		return expression.NewLiteral(nil, e.Type(ctx)), nil
 	}
 	return changeChildren(ctx, e, func(child sql.Expression) (sql.Expression, error) { return mask(ctx, child, scope) })
+}
+
+// aggregatesOutward reports whether a subquery has an aggregate that SQL assigns to an outer query.
+func aggregatesOutward(ctx *sql.Context, subquery *plan.Subquery) (found bool) {
+	transform.InspectExpressions(ctx, subquery.Query, func(ctx *sql.Context, e sql.Expression) bool {
+		if call, ok := e.(*aggregate.Call); ok {
+			var columns sql.ColSet
+			sql.Inspect(ctx, call, func(_ *sql.Context, e sql.Expression) bool {
+				if field, ok := e.(*expression.GetField); ok {
+					columns.Add(field.Id())
+				}
+				return true
+			})
+			found = found || !columns.Empty() && columns.SubsetOf(subquery.Correlated())
+		}
+		return !found
+	})
+	return found
 }

@@ -30,6 +30,7 @@ func Parse(text string, dialect Dialect) (ast.Statement, error) {
 			return nil, fmt.Errorf("the statement has more than %d words and symbols", maxTokens)
 		}
 	}
+	dropNational(tokens)
 	var code []*Token
 	for i := range tokens {
 		switch token := &tokens[i]; {

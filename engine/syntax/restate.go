@@ -13,47 +13,76 @@ const (
 	All = "#all"
 )
 
-// isCompoundUnit recognises the units such as DAY_HOUR, which are reserved words.
-func isCompoundUnit(token *Token) bool {
-	units := []string{"day", "hour", "minute", "second", "microsecond"}
-	larger, smaller, _ := strings.Cut(strings.ToLower(token.Text), "_")
-	i := slices.Index(units, larger)
-	return token.Kind == Word && (token.Is("year_month") || i >= 0 && i < slices.Index(units, smaller))
-}
+// fractionMark starts the interval that stands in for a fraction before PRECEDING or FOLLOWING.
+const fractionMark = "#"
 
 // restate respells what the parser lacks or misreads, and returns pairs of the new and the old text.
+// A comment marks new text that could not otherwise be told from what was written.
 func restate(code []*Token) (undo []string) {
-	for i := 1; i+1 < len(code); i++ {
-		before, token, next := code[i-1], code[i], code[i+1]
-		endsDistance := next.Is("preceding") || next.Is("following")
+	respell := func(token *Token, text string) {
+		undo = append(undo, text, token.Text)
+		*token = Token{Symbol, text}
+	}
+	if end := closing(code, 0); len(code) > 0 && code[0].Is("(") && end+1 < len(code) && isOneOf(code[end+1], "order", "limit") {
+		code[0].Text, code[end].Text = "SELECT * FROM (", ") AS `#derived`"
+	}
+	for i := 1; i < len(code); i++ {
+		before, token, next := code[i-1], code[i], code[min(i+1, len(code)-1)]
+		endsDistance := isOneOf(next, "preceding", "following")
 		switch {
-		case next.Kind == String && !before.Is(".") && (token.Is("date") || token.Is("time") || token.Is("timestamp")):
-			// The parser would drop the type.
+		case isOneOf(token, "date", "time", "timestamp") && next.Kind == String && !before.Is("."):
 			undo = append(undo, " ("+next.Text+")", " "+next.Text)
-			*next = Token{Symbol, "(" + next.Text + ")"}
+			*next = Token{Symbol, "(" + next.Text + ")"} // the parser would drop the type
 		case isCompoundUnit(token) && !before.Is("(") && !endsDistance:
-			undo = append(undo, QuoteName(token.Text), token.Text)
-			*token = Token{Name, QuoteName(token.Text)}
+			respell(token, QuoteName(token.Text))
 		case endsDistance && i > 1 && before.Is("."):
-			whole := code[i-2]
-			number := whole.Text + "." + token.Text
-			whole.Text, token.Text = "INTERVAL '"+fractionMark+whole.Text, token.Text+"' DAY"
-			undo = append(undo, whole.Text+"."+token.Text, number)
-		case next.Is("(") && before.Kind == Symbol && strings.ContainsAny(before.Text, "<=>") && (token.Is("any") || token.Is("some") || token.Is("all")):
+			respell(code[i-2], "INTERVAL '"+fractionMark+code[i-2].Text)
+			respell(token, token.Text+"' DAY")
+		case isOneOf(token, "any", "some", "all") && next.Is("(") && isOneOf(before, "<", "=", ">"):
 			name := Any
 			if token.Is("all") {
 				name = All
 			}
-			end := closing(code, i+1)
-			undo = append(undo, QuoteName(name)+"(", token.Text, ") /**/)", ")")
-			token.Text, end.Text = QuoteName(name)+"(", end.Text+" /**/)"
+			respell(token, QuoteName(name)+"(")
+			respell(code[closing(code, i+1)], ")/**/)")
+		case token.Is("unknown") && (before.Is("is") || before.Is("not") && i > 1 && code[i-2].Is("is")):
+			respell(token, "/**/NULL")
+		case token.Is("from") && isOneOf(before, "leading", "trailing", "both"):
+			respell(token, "' '/**/"+token.Text)
+		case isOneOf(before, "substring", "substr") && token.Is("("):
+			for j, end := i+1, closing(code, i); j < end; j++ {
+				if code[j].Is("(") {
+					j = closing(code, j)
+				} else if isOneOf(code[j], "from", "for") {
+					respell(code[j], "/*"+code[j].Text+"*/,")
+				}
+			}
 		}
 	}
 	return undo
 }
 
-// fractionMark starts the interval that stands in for a fraction before PRECEDING or FOLLOWING.
-const fractionMark = "#"
+// dropNational removes the N of N'text', which the parser would take for a column.
+func dropNational(tokens []Token) {
+	for i := 1; i < len(tokens); i++ {
+		if tokens[i-1].Is("n") && tokens[i].Kind == String && tokens[i].Text[0] == '\'' {
+			tokens[i-1] = Token{Blank, " "}
+		}
+	}
+}
+
+func isOneOf(token *Token, words ...string) bool { return slices.ContainsFunc(words, token.Is) }
+
+// isCompoundUnit recognises the units such as DAY_HOUR, which are reserved words.
+func isCompoundUnit(token *Token) bool {
+	larger, smaller, isCompound := strings.Cut(token.Text, "_")
+	if token.Kind != Word || !isCompound {
+		return false
+	}
+	units := []string{"day", "hour", "minute", "second", "microsecond"}
+	i := slices.Index(units, strings.ToLower(larger))
+	return token.Is("year_month") || i >= 0 && i < slices.Index(units, strings.ToLower(smaller))
+}
 
 func restoreFraction(bound *ast.FrameBound) {
 	if interval, ok := bound.Expr.(*ast.IntervalExpr); ok {
@@ -63,17 +92,18 @@ func restoreFraction(bound *ast.FrameBound) {
 	}
 }
 
-// closing returns the token that closes the parenthesis at open, or else the last.
-func closing(code []*Token, open int) *Token {
+// closing returns the index of the token that closes the parenthesis at open, or else the last.
+func closing(code []*Token, open int) int {
 	depth := 0
-	for _, token := range code[open:] {
-		if token.Is("(") {
+	for i := open; i < len(code); i++ {
+		if code[i].Is("(") {
 			depth++
-		} else if strings.HasPrefix(token.Text, ")") && token.Kind == Symbol {
-			if depth--; depth == 0 {
-				return token
-			}
+		} else if code[i].Kind == Symbol && strings.HasPrefix(code[i].Text, ")") {
+			depth--
+		}
+		if depth == 0 {
+			return i
 		}
 	}
-	return code[len(code)-1]
+	return len(code) - 1
 }

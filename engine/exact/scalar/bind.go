@@ -36,7 +36,7 @@ func lookup(name string) binder {
 	loadFunctions.Do(func() {
 		functions = library{}
 		for _, part := range []library{
-			arithmetic(), casts(), comparisons(), choices(), mathematics(), textFunctions(),
+			arithmetic(), casts(), comparisons(), choices(), mathematics(), textFunctions(), numerals(),
 			patterns(), dateFunctions(), clockFunctions(), intervals(), dateFormats(), jsonFunctions(), jsonEdits(), inherited(),
 		} {
 			maps.Copy(functions, part)

@@ -119,7 +119,7 @@ func coalesce(s site) sql.Expression {
 	})
 }
 
-// extreme binds GREATEST or LEAST. Text among numbers or dates is read as one of them.
+// extreme binds GREATEST or LEAST. Text among dates is read as a date.
 func extreme(sign int) binder {
 	return func(s site) sql.Expression {
 		s.takes(2, unlimited)
@@ -127,7 +127,7 @@ func extreme(sign int) binder {
 			fail(value.Unsupported("GREATEST or LEAST of JSON values"))
 		}
 		args, typ := Unify(s.ctx, s.args...)
-		if compared := s.comparisonType(); value.KindOf(typ).IsString() && compared != nil && !value.KindOf(compared).IsString() {
+		if compared := s.comparisonType(); value.KindOf(typ).IsString() && value.KindOf(compared).IsTemporal() {
 			typ = compared
 			if value.KindOf(typ) == value.DateTime {
 				typ = s.momentType()

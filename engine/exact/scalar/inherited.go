@@ -13,7 +13,7 @@ func inherited() library {
 	all := library{}
 	for name, parameters := range map[string]string{
 		"md5": "t", "sha": "t", "sha1": "t", "sha2": "ti", "crc32": "t", "to_base64": "t", "from_base64": "t", "unhex": "t",
-		"ord": "t", "quote": "t", "soundex": "t", "conv": "tii", "bin": "i", "oct": "i", "make_set": "it", "inet_ntoa": "i",
+		"ord": "t", "quote": "t", "soundex": "t", "make_set": "it", "inet_ntoa": "i",
 		"json_depth": "j", "json_contains_path": "jt", "json_search": "jt",
 	} {
 		all[name] = builtin(parameters)

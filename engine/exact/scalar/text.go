@@ -1,13 +1,11 @@
 package scalar
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/mysql"
@@ -76,9 +74,7 @@ func textFunctions() library {
 				return []byte(key), err
 			})(s)
 		},
-		"hex":    hexadecimal,
-		"format": format,
-		"ucase":  alias("upper"), "lcase": alias("lower"),
+		"ucase": alias("upper"), "lcase": alias("lower"),
 		"substr": alias("substring"), "mid": alias("substring"),
 		"octet_length": alias("length"), "character_length": alias("char_length"),
 	}
@@ -304,33 +300,4 @@ func findInSet(s site) sql.Expression {
 			return slices.Equal(weigh(member), wanted)
 		})), nil
 	})(s)
-}
-
-func hexadecimal(s site) sql.Expression {
-	if s.kind(0).IsNumber() {
-		return fn1(types.LongText, func(v any) (any, error) {
-			n, err := bitsOf(v)
-			return fmt.Sprintf("%X", n), err
-		})(s)
-	}
-	return fn1(types.LongText, func(s string) (any, error) { return fmt.Sprintf("%X", s), nil })(s)
-}
-
-// format groups thousands. With a locale it is go-mysql-server's.
-func format(s site) sql.Expression {
-	if s.takes(2, 3); len(s.args) == 3 {
-		return builtin("nit")(s)
-	}
-	number := precise(s.args[0])
-	if s.kind(0) == value.Double {
-		number = s.bind("round", number, s.bind("greatest", toKind(s.ctx, s.args[1], types.Int64), literal(0)))
-	}
-	return fn2(types.LongText, func(d *apd.Decimal, places int64) (any, error) {
-		digits := value.Round(d, int(max(0, min(places, value.MaxScale))), value.Nearest).Text('f')
-		whole, _, _ := strings.Cut(digits, ".")
-		for i := len(whole) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-			digits = digits[:i] + "," + digits[i:]
-		}
-		return digits, nil
-	})(s.with(number, s.args[1]))
 }

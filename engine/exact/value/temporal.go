@@ -148,7 +148,9 @@ func ParseMoment(text string, zone *time.Location) (Moment, bool) {
 		} else if count == 2 {
 			s.Skip("T")
 		} else if count < 5 && !packed {
-			s.Skip(Punctuation)
+			if s.Skip(Punctuation); s.Skip(Spaces) {
+				return Moment{}, false
+			}
 		}
 	}
 	if yearDigits == 2 {
