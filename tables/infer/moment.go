@@ -60,7 +60,7 @@ func (m *moment) readDate(r *datefmt.Reader) bool {
 		}
 	}
 	m.Month, m.unordered, m.dotted = month, !named, separator == "."
-	return separator != "" && r.Skip(separator) && m.readYear(r) && !(m.shortYear && m.dotted)
+	return separator != "" && r.Skip(separator) && m.readYear(r) && (!m.shortYear || !m.dotted) // 1.2.10 is a version
 }
 
 func (m *moment) readAfterYear(r *datefmt.Reader) bool {
@@ -141,7 +141,8 @@ func (m *moment) readClock(r *datefmt.Reader) bool {
 		if m.Second, secondDigits = r.Number(2); secondDigits != 2 {
 			return false
 		}
-		if ok := true; r.Skip(".") || r.Skip(",") {
+		if r.Skip(".") || r.Skip(",") {
+			var ok bool
 			if m.Micros, ok = r.Fraction(12); !ok {
 				return false
 			}
