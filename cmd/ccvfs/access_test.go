@@ -102,3 +102,25 @@ init: |
 		t.Errorf("the log tells of a password:\n%s", s.Log())
 	}
 }
+
+func TestWriteGrants(t *testing.T) {
+	t.Parallel()
+	dir := folder(t, map[string]string{"in/open/a.csv": "n\n1\n", "in/secret.csv": "n\n2\n", "ccvfs.yaml": `
+sources: [{name: data, path: in}]
+targets: [{name: mine, path: mine}, {name: theirs, path: theirs}]
+users:
+  - {name: ann, password: secret, read: data/open, write: mine}
+  - {name: bob, password: secret, read: "*"}
+`})
+	s := serve(t, "--config", filepath.Join(dir, "ccvfs.yaml"))
+	ann, bob := s.Open(t, "ann", "secret", "data_open"), s.Open(t, "bob", "secret", "data_open")
+	wantRows(t, ann, "", "INSERT INTO mine.`copy.csv` SELECT * FROM a")
+	wantRows(t, ann, "1", "SELECT * FROM mine.copy_csv")
+	wantRows(t, bob, "1", "SELECT * FROM mine.copy_csv")
+	wantCode(t, bob, 1044, "INSERT INTO mine.`other.csv` SELECT * FROM a")
+	wantCode(t, ann, 1044, "INSERT INTO theirs.`copy.csv` SELECT * FROM a")
+	wantCode(t, ann, 1146, "INSERT INTO mine.`leak.csv` SELECT * FROM data.secret")
+	if _, err := ask(t.Context(), ann, "INSERT INTO mine.`../theirs/copy.csv` SELECT * FROM a"); err == nil {
+		t.Error("a write left its target")
+	}
+}

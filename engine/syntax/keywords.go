@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -15,7 +16,12 @@ const overReserved = " account attribute avg comment cube escape event execute f
 	" identified next none off password password_lock_time process reload returning shutdown super timestampadd timestampdiff vector view "
 
 // parseNames parses tokens, quoting each over-reserved word at which the parser stops.
-func parseNames(tokens []Token, options ast.ParserOptions) (ast.Statement, error) {
+func parseNames(tokens []Token, options ast.ParserOptions) (_ ast.Statement, err error) {
+	defer func() {
+		if recover() != nil { // it loses its place after some literals that no space sets off
+			err = errors.New("syntax error: put spaces around the statement's strings")
+		}
+	}()
 	const maxRepairs = 100
 	for repairs := 0; ; repairs++ {
 		statement, err := ast.ParseWithOptions(context.Background(), Join(tokens), options)

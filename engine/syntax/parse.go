@@ -35,7 +35,9 @@ func Parse(text string, dialect Dialect) (ast.Statement, error) {
 	for i := range tokens {
 		switch token := &tokens[i]; {
 		case token.Kind != Blank:
-			code = append(code, token)
+			if code = append(code, token); token.Kind == String && i > 0 && tokens[i-1].Is("select") {
+				tokens[i-1].Text += " " // else the parser names the column from the wrong place
+			}
 		case strings.HasPrefix(token.Text, "/*M!"): // for MariaDB alone
 			token.Text = " "
 		}

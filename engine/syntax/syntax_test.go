@@ -36,6 +36,7 @@ func TestParse(t *testing.T) {
 		"SELECT a /*M! , b */ /*! , c */":                    "SELECT a, c",
 		"SELECT next, off+1 FROM file.event ORDER BY vector": "SELECT `next`, `off`+1 FROM `file`.`event` ORDER BY `vector`",
 		"SELECT a LIKE b ESCAPE '!', escape FROM t":          "SELECT a LIKE b ESCAPE '!', `escape` FROM t",
+		"SELECT''":                        "SELECT ''",
 		"USE view":                        "USE `view`",
 		"SHOW CREATE DATABASE data":       "SHOW CREATE DATABASE `data`",
 		"SELECT a GROUP BY a WITH ROLLUP": "SELECT a GROUP BY a, rolled",
@@ -87,6 +88,7 @@ func TestQuotedTextStaysText(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add("SET 'a.b' = 'c'; SELECT 数量, '\\_' FROM fs.s.t /*! WHERE */ 1--? GROUP BY a WITH ROLLUP LIMIT ?")
+	f.Add("SELECT 1,'''''' '',''")
 	f.Fuzz(func(t *testing.T, script string) {
 		if joined := Join(Tokens(script)); joined != script {
 			t.Fatalf("the tokens join up to %q", joined)
