@@ -50,7 +50,7 @@ func refuse(what string) error {
 
 // SQLError words an error as MySQL's clients expect it: a number, a SQLSTATE and a message.
 func SQLError(err error) *mysql.SQLError {
-	if wrapper, ok := err.(interface{ Cause() error }); ok && sql.ErrUnableSort.Is(err) && wrapper.Cause() != nil { //nolint:errorlint // it has no Unwrap
+	if wrapper, ok := err.(interface{ Cause() error }); ok && sql.ErrUnableSort.Is(err) && wrapper.Cause() != nil { // it has no Unwrap
 		err = wrapper.Cause()
 	}
 	message := err.Error()
