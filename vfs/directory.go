@@ -256,7 +256,8 @@ func (d *directory) listAhead(after string) {
 	const most = 32
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if at, ok := search(d.folders, after); ok && d.path != "files" {
+	withinSource := strings.HasPrefix(d.path, "files/")
+	if at, ok := search(d.folders, after); ok && (withinSource || d.path == "tables") {
 		for _, next := range d.folders[at+1 : min(at+1+min(4*d.visits, most), len(d.folders))] {
 			d.tree.startListing(path.Join(d.path, next.name), next.folder)
 		}

@@ -28,9 +28,10 @@ type upload struct {
 	ctx        context.Context // ends at the first part that fails
 	fail       context.CancelCauseFunc
 
-	part                Part // being filled
-	putting             sync.WaitGroup
-	finished, published bool
+	part      Part // being filled
+	putting   sync.WaitGroup
+	err       error // of Finish
+	published bool
 }
 
 // partSize grows, so that the 10,000 parts which S3 allows hold any object.
@@ -86,28 +87,30 @@ func (u *upload) put(part Part, do func(context.Context, func(context.Context) e
 
 func (u *upload) Finish() error {
 	u.putting.Wait()
-	if !u.finished {
-		u.finished, u.part.Last = true, true
+	if !u.part.Last {
+		u.part.Last = true
 		u.put(u.part, u.store.link.doSlow)
-		u.part.Data = nil
+		u.part.Data, u.err = nil, u.store.explain(u.name, context.Cause(u.ctx))
 	}
-	return u.store.explain(u.name, context.Cause(u.ctx))
+	return u.err
 }
 
+// Publish is not cut short by the upload's context, which would leave its outcome unknown.
 func (u *upload) Publish(replace bool) error {
 	if err := u.Finish(); err != nil {
 		return err
 	}
+	ctx := context.WithoutCancel(u.ctx)
 	if !replace {
 		// Not every server can refuse a taken name, and some only pretend to.
-		if _, err := u.store.stat(u.ctx, u.full); err == nil {
+		if _, err := u.store.stat(ctx, u.full); err == nil {
 			return u.store.explain(u.name, fs.ErrExist)
 		} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			return u.store.explain(u.name, err)
 		}
 	}
 	var broken error
-	err := u.store.link.doSlow(u.ctx, func(ctx context.Context) error {
+	err := u.store.link.doSlow(ctx, func(ctx context.Context) error {
 		err := u.draft.Publish(ctx, replace)
 		if err != nil && !permanent(err) {
 			broken = err
@@ -130,6 +133,7 @@ func (u *upload) Discard() error {
 	}
 	u.fail(fs.ErrClosed)
 	u.putting.Wait()
+	u.err = fs.ErrClosed
 	if err := u.store.link.Do(context.WithoutCancel(u.ctx), u.draft.Discard); !errors.Is(err, fs.ErrNotExist) {
 		return u.store.explain(u.name, err)
 	}

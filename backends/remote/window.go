@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"math"
 	"math/bits"
 	"slices"
 	"sort"
@@ -19,7 +20,7 @@ const (
 	surelyScan   = 4 << 20   // a run this long is no header, sample or stretch of one column
 	mostAhead    = 64 << 20
 	mostBehind   = 24 << 20  // kept for reads that overlap or lag
-	storeBudget  = 256 << 20 // past this, the files of a store read only one request ahead
+	storeBudget  = 256 << 20 // past this, the files of a store keep only one request ahead and one behind
 	mostRuns     = 256
 )
 
@@ -34,6 +35,7 @@ type window struct {
 	size   int64
 	fetch  func(ctx context.Context, p []byte, offset int64) error
 	shared *atomic.Int64 // bytes held by all files of the store
+	eager  atomic.Bool
 
 	mu      sync.Mutex
 	extents []*extent // sorted, and apart
@@ -63,6 +65,9 @@ func newWindow(ctx context.Context, size int64, shared *atomic.Int64, fetch func
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	return w
 }
+
+// ExpectScan says that the whole file will be read in order, so that there is no need to start small.
+func (w *window) ExpectScan() { w.eager.Store(true) }
 
 func (w *window) ReadAt(p []byte, offset int64) (int, error) { return w.Await(w.ctx, p, offset) }
 
@@ -160,7 +165,9 @@ func (w *window) extend(read span) int64 {
 // readAhead makes requests that end on multiples of their size.
 func (w *window) readAhead(from, run int64) {
 	bet := run
-	if run >= surelyScan {
+	if w.eager.Load() {
+		bet = math.MaxInt64
+	} else if run >= surelyScan {
 		bet *= 4
 	}
 	reach := min(bet, mostAhead, max(storeBudget-w.shared.Load()+w.unread, mostRequest))
@@ -197,8 +204,12 @@ func (w *window) request(i int, s span) {
 
 // trim drops the extents that were used longest ago.
 func (w *window) trim() {
-	for w.held-w.unread > mostBehind || w.unread > mostAhead+mostBehind {
-		touched := w.held-w.unread > mostBehind
+	behind := int64(mostBehind)
+	if w.shared.Load() > storeBudget {
+		behind = mostRequest
+	}
+	for w.held-w.unread > behind || w.unread > mostAhead+mostBehind {
+		touched := w.held-w.unread > behind
 		var oldest *extent
 		for _, e := range w.extents {
 			if e.touched == touched && (oldest == nil || e.used < oldest.used) {

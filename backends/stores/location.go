@@ -32,7 +32,7 @@ func Parse(text string) (Location, error) {
 		return Location{Path: text}, nil
 	}
 	l := Location{scheme: strings.ToLower(scheme)}
-	start := `\?[A-Za-z]+=`
+	start := `\?[\w.-]+=`
 	if l.web() {
 		rest, _, _ = strings.Cut(rest, "#")
 		start = `\?`

@@ -28,6 +28,7 @@ func TestLocations(t *testing.T) {
 	for location, want := range map[string]string{
 		"sftp://me:hidden/word@host/x":        "write / as %2F",
 		"sftp://host/x?password=a&hidden":     "write & as %26",
+		"s3://b/x?secret_key=hidden":          "did you mean secretKey",
 		"sftp://host/x?pasword=hidden":        "did you mean password",
 		"s3://b?secretAccessKey=hidden":       "give both",
 		"cos://b?secretId=a&secretKey=hidden": "set region",

@@ -195,3 +195,19 @@ func TestGoogleDrive(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestServerSeesChangedRemoteFiles(t *testing.T) {
+	t.Parallel()
+	for _, place := range []storetest.Place{storetest.S3(t), storetest.SFTP(t)} {
+		db := serve(t, "src="+place.URL).DB(t)
+		for _, value := range []string{"100", "200", "3"} {
+			output(t, ccvfs(t, "cp", folder(t, map[string]string{"t.csv": "n\n" + value + "\n"}), place.URL, "-o", "writeMode=overwrite"))
+			for _, table := range []string{"t_csv", "`*.csv`"} {
+				var got string
+				if err := db.QueryRowContext(t.Context(), "SELECT n FROM src."+table).Scan(&got); err != nil || got != value {
+					t.Errorf("%s: got %s, %v; want %s", table, got, err, value)
+				}
+			}
+		}
+	}
+}

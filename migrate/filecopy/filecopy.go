@@ -36,13 +36,17 @@ type Summary struct {
 	Bytes           int64
 }
 
-// filesAtOnce hides the latency of small files. Each store has its own limit on calls.
-const filesAtOnce = 32
+// Many small files at once hide latency. A large one fills the line alone, and takes memory.
+const (
+	filesAtOnce = 32
+	largeAtOnce = 4
+	largeFile   = 8 << 20
+)
 
 // Run skips files that are there with the same content. Under writeMode
 // nonConflict, it copies nothing if any name is taken by other content.
 func Run(ctx context.Context, job Job) (Summary, error) {
-	c := &copier{Job: job, progress: func(int) {}}
+	c := &copier{Job: job, progress: func(int) {}, large: make(chan struct{}, largeAtOnce)}
 	defer c.close()
 	transfers, err := c.plan(ctx)
 	if err != nil {
@@ -81,6 +85,7 @@ type copier struct {
 	memo     *memo
 	progress func(bytes int)
 	buffers  sync.Pool
+	large    chan struct{}
 }
 
 // transfer is one file on its way.
@@ -116,7 +121,17 @@ func each[T any](ctx context.Context, items []T, do func(context.Context, T) err
 	return group.Wait()
 }
 
+// admit waits until there is room to work on a file.
+func (c *copier) admit(file backends.Entry) (leave func()) {
+	if file.Size <= largeFile {
+		return func() {}
+	}
+	c.large <- struct{}{}
+	return func() { <-c.large }
+}
+
 func (c *copier) copy(ctx context.Context, t *transfer) (err error) {
+	defer c.admit(t.source)()
 	file, err := c.from.Open(ctx, t.source)
 	if err != nil {
 		return c.about(t, err)
@@ -174,6 +189,9 @@ func (c *copier) check(ctx context.Context, t *transfer) error {
 func (c *copier) scan(ctx context.Context, file backends.File, visit func(block []byte, offset int64) error) error {
 	buffer := c.buffer()
 	defer c.buffers.Put(buffer)
+	if remote, ok := file.(interface{ ExpectScan() }); ok {
+		remote.ExpectScan()
+	}
 	for offset, size := int64(0), file.Entry().Size; offset < size; offset += blockSize {
 		block := buffer[:min(blockSize, size-offset)]
 		if _, err := file.ReadAt(block, offset); err != nil {

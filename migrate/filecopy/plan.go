@@ -191,6 +191,7 @@ func (c *copier) same(ctx context.Context, source, target backends.Entry) (bool,
 	case c.memo.has(source, target) && !c.Verify:
 		return true, nil
 	}
+	defer c.admit(source)()
 	equal, err := c.compare(ctx, source, target)
 	if equal {
 		c.memo.add(source, target)
