@@ -78,7 +78,7 @@ func (r *run) listRejects(ctx *sql.Context, _ *listing) (rows []sql.Row, err err
 		rejects = append(rejects, stored...)
 	}
 	for _, reject := range rejects {
-		if r.session.view.Allows(reject.File) {
+		if r.session.user.Unlimited() || r.session.view.Allows(reject.File) { // a job may have read other sources
 			rows = append(rows, sql.Row{
 				reject.File, reject.Line, orNull(reject.Column), validText(reject.Reason), orNull(validText(reject.Record)),
 				orNull(reject.Job), reject.At.UTC().Truncate(time.Second),
