@@ -218,21 +218,29 @@ func appendRows(to, from *batch.Vector, start, end int) {
 	case to.Type.Kind.HasSpans():
 		appendSpans(to, from.Data, from.Spans[start:end])
 	case to.Type.Kind == batch.Double:
-		to.Floats = append(to.Floats, from.Floats[start:end]...)
+		to.Floats = append(reserve(to.Floats, end-start), from.Floats[start:end]...)
 	case to.Wide() || from.Wide():
 		for row := start; row < end; row++ {
 			to.AppendBig(from.Unscaled(row))
 		}
 	default:
-		to.Ints = append(to.Ints, from.Ints[start:end]...)
+		to.Ints = append(reserve(to.Ints, end-start), from.Ints[start:end]...)
 	}
+}
+
+// reserve makes room for n more. It grows faster than append, whose small steps leave several times a group's size as garbage.
+func reserve[T any](s []T, n int) []T {
+	if n > cap(s)-len(s) {
+		return slices.Grow(s, n+len(s))
+	}
+	return s
 }
 
 func appendSpans(to *batch.Vector, data []byte, spans []batch.Span) {
 	const short = 16
 	at, first := uint32(len(to.Data)), len(to.Spans)
-	out := slices.Grow(to.Data, int(spanBytes(spans))+short)
-	to.Spans = append(to.Spans, spans...)
+	out := reserve(to.Data, int(spanBytes(spans))+short)
+	to.Spans = append(reserve(to.Spans, len(spans)), spans...)
 	out, spans = out[:cap(out)], to.Spans[first:]
 	for i, span := range spans {
 		size := span.End - span.Start

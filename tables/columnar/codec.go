@@ -57,7 +57,11 @@ var (
 		return decoder
 	})
 	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithWindowSize(1<<20), zstd.WithSingleSegment(true)) // Trino needs the size that this records
+		encoder, _ := zstd.NewWriter(nil,
+			zstd.WithEncoderLevel(zstd.SpeedFastest),
+			zstd.WithAllLitEntropyCompression(true), // numbers often have no matches, but many equal bytes
+			zstd.WithSingleSegment(true),            // Trino needs the size that this records
+		)
 		return encoder
 	})
 )
@@ -144,7 +148,7 @@ func (c *Compressor) Append(codec Codec, dst, src []byte) []byte {
 		// Pieces of 64 KiB keep offsets within two bytes, which is what decoders are fast at.
 		dst = binary.AppendUvarint(dst, uint64(len(src)))
 		for piece := range slices.Chunk(src, 64<<10) {
-			c.piece = s2.EncodeSnappy(c.piece[:cap(c.piece)], piece)
+			c.piece = s2.EncodeSnappyBetter(c.piece[:cap(c.piece)], piece)
 			_, header := binary.Uvarint(c.piece)
 			dst = append(dst, c.piece[header:]...)
 		}
