@@ -57,6 +57,9 @@ func (p pattern) selectRows(out []int32, v *batch.Vector, want bool, known *[]in
 
 // matches anchors the first and last stretches, and takes the earliest match of each in between.
 func (p pattern) matches(text []byte) bool {
+	if len(p) == 3 && len(p[1]) == 1 && p[0].empty() && p[2].empty() {
+		return bytes.Contains(text, p[1][0])
+	}
 	text, ok := p[0].cutPrefix(text)
 	if !ok || len(p) == 1 {
 		return ok && len(text) == 0
@@ -68,6 +71,8 @@ func (p pattern) matches(text []byte) bool {
 	}
 	return p[len(p)-1].ends(text)
 }
+
+func (s stretch) empty() bool { return len(s) == 1 && len(s[0]) == 0 }
 
 func (s stretch) cutPrefix(text []byte) (rest []byte, ok bool) {
 	for i, piece := range s {

@@ -12,7 +12,6 @@ import (
 	"ccvfs/batch"
 	"ccvfs/engine/vector/column"
 	"ccvfs/engine/vector/flow"
-	"ccvfs/engine/vector/keys"
 	"ccvfs/engine/vector/spill"
 )
 
@@ -170,7 +169,7 @@ func (p *partitions) gather(ctx context.Context, input batch.Stream, spec Spec, 
 		return part(ctx, func(b *batch.Batch) error {
 			t.add(b, rank)
 			rank += int64(b.Rows)
-			if p.store.Fits(&t.lease, t.footprint(), share) {
+			if p.store.Fits(&t.lease, t.footprint(), share) && !t.futile() {
 				return nil
 			}
 			return p.add(t)
@@ -183,21 +182,32 @@ func (p *partitions) gather(ctx context.Context, input batch.Stream, spec Spec, 
 func (p *partitions) add(t *table) error {
 	partial := t.partial()
 	var members [len(p.blocks)][]int32
-	var scratch keys.Scratch
+	for i := range members {
+		members[i] = make([]int32, 0, t.groups*5/4/len(members))
+	}
 	group := int32(0)
 	_ = column.EmitSlices(t.keys.Keys, func(b *batch.Batch) error {
-		for _, hash := range scratch.Hashes(b.Cols, b.Rows) {
+		for _, hash := range t.scratch.Hashes(b.Cols, b.Rows) {
 			i := hash >> (32 - partitionBits*(p.level+1)) % uint64(len(members))
 			members[i] = append(members[i], group)
 			group++
 		}
 		return nil
 	})
-	for i, rows := range members {
-		if len(rows) == 0 {
+	// One column is dealt out at a time, so that it stays in cache.
+	var pieces [len(members)]batch.Batch
+	for _, v := range partial.Cols {
+		for i, rows := range members {
+			piece := &batch.Vector{Type: v.Type}
+			column.AppendRows(piece, v, rows)
+			pieces[i] = batch.Batch{Rows: len(rows), Cols: append(pieces[i].Cols, piece)}
+		}
+	}
+	for i, piece := range pieces {
+		if piece.Rows == 0 {
 			continue
 		}
-		block, err := p.store.Put(column.Copy(partial, rows))
+		block, err := p.store.Put(&piece)
 		if err != nil {
 			return err
 		}

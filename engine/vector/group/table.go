@@ -17,6 +17,7 @@ type table struct {
 	accumulators []accumulator
 	ranks        []int64
 	lease        spill.Lease
+	seen         int // rows
 	update
 }
 
@@ -52,7 +53,7 @@ func (t *table) prepare(spec Spec, denseSpan int) *table {
 
 func (t *table) reset() {
 	t.keys.Reset()
-	t.ranks, t.groups = t.ranks[:0], 0
+	t.ranks, t.groups, t.seen = t.ranks[:0], 0, 0
 	for _, a := range t.accumulators {
 		a.reset()
 	}
@@ -71,7 +72,7 @@ func (t *table) add(b *batch.Batch, rank int64) {
 		t.ids = batch.Resize(t.ids, b.Rows) // never written, so all zero
 	}
 	old := t.groups
-	t.rows, t.rank, t.groups = b, rank, t.keys.Len()
+	t.rows, t.rank, t.groups, t.seen = b, rank, t.keys.Len(), t.seen+b.Rows
 	t.ranks = column.Extend(t.ranks, t.groups)
 	t.firsts = append(t.firsts[:0], fresh...)
 	if t.spec.Rank == None {
@@ -96,6 +97,12 @@ func (t *table) lowerRanks(ranks []int64, old int) {
 			t.firsts = append(t.firsts, int32(row))
 		}
 	}
+}
+
+// futile reports whether the table has outgrown the cache with keys that hardly ever repeat.
+func (t *table) futile() bool {
+	const cached, rowsPerRepeat = 28_000, 400
+	return t.groups > cached && (t.seen-t.groups)*rowsPerRepeat < t.seen
 }
 
 func (t *table) footprint() int64 {
@@ -144,7 +151,14 @@ func (p *presence) mark(id int32) {
 }
 
 func (p *presence) add(u *update, v *batch.Vector) {
-	if p.has = column.Extend(p.has, u.groups); p.count == u.groups {
+	old := len(p.has)
+	if p.has = column.Extend(p.has, u.groups); p.count == old && len(v.Nulls) == 0 {
+		for added := p.has[old:]; len(added) > 0; added = added[1:] {
+			added[0] = true
+		}
+		p.count = u.groups
+	}
+	if p.count == u.groups {
 		return
 	}
 	for row, id := range u.ids {

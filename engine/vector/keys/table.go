@@ -166,6 +166,19 @@ func (t *Table) touch(s *Scratch) {
 	s.touched = sum
 }
 
+// touchText does the same for the text of the ids that were found.
+func (s *Scratch) touchText(kept *batch.Vector) {
+	if len(kept.Data) < 1<<20 {
+		return
+	}
+	sum, last := byte(0), uint32(len(kept.Data)-1)
+	for _, id := range s.ids {
+		span := kept.Spans[max(id, 0)]
+		sum += kept.Data[min(span.Start, last)] + kept.Data[min(span.End, last)]
+	}
+	s.touched = int32(sum)
+}
+
 func (t *Table) insert(s *Scratch) {
 	slots, shift, ids, count := t.slots, t.shift(), s.ids[:len(s.hashes)], int32(t.Len())
 	for row, hash := range s.hashes {
@@ -217,6 +230,7 @@ func (t *Table) verify(s *Scratch, cols []*batch.Vector) bool {
 			return false
 		}
 		if words.hashed {
+			s.touchText(kept)
 			for row, id := range s.ids {
 				if values[row] < 0 && id != Missing && !bytes.Equal(v.Bytes(row), kept.Bytes(int(id))) {
 					return false

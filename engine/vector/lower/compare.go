@@ -87,7 +87,14 @@ func (s *Statement) comparison(op compute.Op, left, right typed) *compute.Expr {
 		}
 		operands[i] = s.key(operand)
 	}
+	if isWidenedDate(operands[0]) && isWidenedDate(operands[1]) {
+		operands[0], operands[1] = operands[0].Args[0], operands[1].Args[0]
+	}
 	return s.intern(compute.Test(op, operands...))
+}
+
+func isWidenedDate(e *compute.Expr) bool {
+	return e.Op == compute.Cast && e.Args[0].Type.Kind == batch.Date
 }
 
 func (b *binder) in(subject, list sql.Expression) *compute.Expr {

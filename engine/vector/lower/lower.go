@@ -101,13 +101,9 @@ func (d *draft) childScope(child int) scope {
 
 // finish returns the node to run in place of a draft. needed tells which of its columns are read; nil stands for all.
 func (d *draft) finish(needed []bool) sql.Node {
-	switch d.node.(type) {
-	case *plan.HashLookup, *plan.CachedResults, *plan.RangeHeap: // the join above stays on the row path, and needs them
-	default:
-		var sealed sql.Node
-		if d.relation != nil && attempt(func() { sealed = d.seal(d.relation, d.node.Schema(d.ctx), needed) }) {
-			return sealed
-		}
+	var sealed sql.Node
+	if d.relation != nil && d.unwrapped() == d && attempt(func() { sealed = d.seal(d.relation, d.node.Schema(d.ctx), needed) }) {
+		return sealed
 	}
 	if filter, ok := d.node.(*plan.Filter); ok {
 		d.children[0].prefilter(filter.Expression)

@@ -49,9 +49,9 @@ func (d *draft) relate() *relation {
 		}
 		return r
 	case *plan.Filter:
-		return d.filter(d.input(0), d.scope, n.Expression)
+		return d.filter(d.input(0), n.Expression)
 	case *plan.Having:
-		return d.filter(d.input(0), d.scope, n.Cond)
+		return d.filter(d.input(0), n.Cond)
 	case *plan.Limit:
 		require(!n.CalcFoundRows)
 		return limit(d.input(0), 0, d.count(n.Limit))
@@ -89,12 +89,12 @@ func (d *draft) anyInput(i int) *relation {
 	return d.input(i)
 }
 
-func (s *Statement) filter(r *relation, sc scope, condition sql.Expression) *relation {
+func (d *draft) filter(r *relation, condition sql.Expression) *relation {
 	require(r.plain())
-	b := s.binder(sc, r)
+	b := d.binder(d.scope, r)
 	b.mayCorrelate = true
 	var conditions []*compute.Expr
-	for _, e := range expression.SplitConjunction(s.ctx, condition) {
+	for _, e := range expression.SplitConjunction(d.ctx, condition) {
 		b.correlated = false
 		if lowered := b.condition(e); b.correlated {
 			r.pending = append(slices.Clip(r.pending), lowered)
@@ -170,65 +170,4 @@ func (s *Statement) conformed(outputs []typed, schema sql.Schema) []typed {
 		cast[i] = s.convert(outputs[i], column.Type)
 	}
 	return cast
-}
-
-func (d *draft) join(n *plan.JoinNode) *relation {
-	op := n.Op
-	require(!op.IsLateral() && !op.IsFullOuter() && !op.IsPlaceholder() && !op.IsLookup() && !op.IsMerge())
-	left, right := d.anyInput(0), d.anyInput(1)
-	require(left.plain() && right.plain())
-	if op.IsRange() {
-		// go-mysql-server sorts both sides, which pays only when both are large.
-		const fewRanges = 2000
-		left.node, right.node = rel.Unsorted(left.node), rel.Unsorted(right.node)
-		require(min(rel.Rows(left.node), rel.Rows(right.node)) <= fewRanges || hasEquality(d.ctx, n.Filter))
-	}
-	// The condition's row has the columns of the joins to the left between those of the scope and its own.
-	pair := func() []typed { return slices.Concat(make([]typed, len(d.scope.lateral)), left.outputs, right.outputs) }
-	if !op.IsLeftOuter() && !op.IsPartial() {
-		r := &relation{node: rel.Product(left.node, right.node), outputs: pair(), pending: slices.Concat(left.pending, right.pending)}
-		if !op.IsCross() && n.Filter != nil {
-			r = d.filter(r, d.scope, n.Filter)
-		}
-		r.outputs = r.outputs[len(d.scope.lateral):]
-		return r
-	}
-	require(len(right.pending) == 0)
-	if op.IsLeftOuter() {
-		var columns []*compute.Expr
-		right.node, columns = rel.Union(rel.Branch{Node: right.node, Outputs: exprsOf(right.outputs)})
-		right.outputs = retyped(columns, right.outputs)
-	}
-	var on []*compute.Expr
-	if n.Filter != nil {
-		b := d.binder(d.scope, &relation{outputs: pair()})
-		b.input = nil
-		on = []*compute.Expr{b.condition(n.Filter)}
-	}
-	if op.IsLeftOuter() && !op.IsExcludeNulls() {
-		left.node, left.outputs = rel.LeftJoin(left.node, right.node, on), slices.Concat(left.outputs, right.outputs)
-		return left
-	}
-	var verdict, mark *compute.Expr
-	if op.IsExcludeNulls() && len(on) > 0 {
-		on, verdict = nil, on[0]
-	}
-	if left.node, mark = rel.Mark(left.node, right.node, on, verdict); !op.IsSemi() {
-		mark = compute.Test(compute.Not, mark)
-	}
-	left.node = rel.Filter(left.node, mark)
-	if op.IsLeftOuter() {
-		// This is how go-mysql-server spells NOT IN: a filter above keeps only the rows padded with NULL.
-		for _, e := range right.outputs {
-			left.outputs = append(slices.Clip(left.outputs), typed{compute.Null(e.Type), e.boxed})
-		}
-	}
-	return left
-}
-
-func hasEquality(ctx *sql.Context, condition sql.Expression) bool {
-	return slices.ContainsFunc(expression.SplitConjunction(ctx, condition), func(e sql.Expression) bool {
-		_, ok := e.(*expression.Equals)
-		return ok
-	})
 }

@@ -56,16 +56,19 @@ func (s set) sides(e *Expr) (inside, outside *Expr, ok bool) {
 func (j *joining) plan(r request) *Step {
 	inLeft, inRight := setOf(j.left.columns()), setOf(j.right.columns())
 	if j.kind == join.Mark && !slices.Contains(r.reads(), j.mark) {
-		r.anyOrder = false
 		return j.left.plan(r)
+	}
+	on, verdict := j.on, j.verdict
+	if slices.Contains(r.conditions, j.mark) {
+		if verdict != nil { // only rows with a true mark are kept, so NULL need not be told from false
+			on, verdict = append(slices.Clip(on), verdict), nil
+		}
+		if early := j.sifting(on); early != nil {
+			return early.plan(r.substituted([]*Expr{j.mark}, []*Expr{compute.Int(1, compute.Boolean)}))
+		}
 	}
 	left, right := r.ask(nil, nil), r.ask(nil, nil)
 	left.conditions, r.conditions = split(r.conditions, inLeft.covers)
-	on, verdict := j.on, j.verdict
-	if verdict != nil && slices.Contains(r.conditions, j.mark) {
-		// Only rows with a true mark are kept, so NULL need not be told from false.
-		on, verdict = append(slices.Clip(on), verdict), nil
-	}
 	right.conditions, on = split(factored(on), inRight.covers)
 
 	spec := join.Spec{Kind: j.kind}
@@ -82,6 +85,7 @@ func (j *joining) plan(r request) *Step {
 		}
 		return isKey
 	})
+	rightKeys := setOf(right.outputs)
 	read := slices.Concat(r.reads(), residual)
 	if verdict != nil {
 		read = append(read, verdict)
@@ -101,6 +105,10 @@ func (j *joining) plan(r request) *Step {
 		columns = append(leftColumns, j.mark)
 	}
 	spec.HashLeft = verdict == nil && !spec.KeyIsVerdict && hashesLeft(j.kind, Filter(j.left, left.conditions...), Filter(j.right, right.conditions...))
+	if groups, ok := Unfiltered(j.right).(*grouping); ok && !spec.HashLeft {
+		// The order of the hashed rows shows only among those with one key.
+		right.anyOrder = j.kind == join.Mark || !slices.ContainsFunc(groups.keyColumns, func(key *Expr) bool { return !rightKeys[key] })
+	}
 	spec.Left.Types, spec.Right.Types = compute.Types(left.outputs), compute.Types(right.outputs)
 
 	hashed := map[bool]string{true: "first", false: "second"}[spec.HashLeft]
@@ -114,6 +122,22 @@ func (j *joining) plan(r request) *Step {
 		return join.Hash(spec, r.budget)
 	}
 	return r.finish(step, columns)
+}
+
+// sifting moves a semi join below the inner joins on its left, if it concerns only one
+// of their inputs and is cheap beside that. Otherwise it returns nil.
+func (j *joining) sifting(on []*Expr) Node {
+	p := new(product)
+	p.absorb(j.left)
+	for i, input := range p.inputs {
+		sifted := &joining{kind: join.Mark, left: input, right: j.right, on: on, mark: compute.NewColumn(j.mark.Name, j.mark.Type)}
+		pair := setOf(slices.Concat(input.columns(), j.right.columns()))
+		if _, beyond := split(on, pair.covers); len(p.inputs) > 1 && len(beyond) == 0 && Rows(j.right) < Rows(input) {
+			p.inputs[i] = Filter(sifted, sifted.mark)
+			return p
+		}
+	}
+	return nil
 }
 
 // hashesLeft prefers the right side while that is small, as rows then keep the order of the left.

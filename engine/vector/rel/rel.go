@@ -104,8 +104,11 @@ func Filter(input Node, conditions ...*Expr) Node {
 
 // Unfiltered is the node below any filters.
 func Unfiltered(n Node) Node {
-	for f, ok := n.(*filter); ok; f, ok = n.(*filter) {
-		n = f.Node
+	switch n := n.(type) {
+	case *filter:
+		return Unfiltered(n.Node)
+	case *sized:
+		return Unfiltered(n.Node)
 	}
 	return n
 }
@@ -137,7 +140,6 @@ func Union(branches ...Branch) (Node, []*Expr) {
 func (u *union) columns() []*Expr { return u.outputs }
 
 func (u *union) plan(r request) *Step {
-	r.anyOrder = false
 	step := &Step{Label: "Union all"}
 	for _, branch := range u.branches {
 		step.Inputs = append(step.Inputs, branch.Node.plan(r.substituted(u.outputs, branch.Outputs)))
