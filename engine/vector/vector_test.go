@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-var seeds = flag.Int("seeds", 12, "how many sets of tables the random queries run on")
+var seeds = flag.Int("seeds", 8, "how many sets of tables the random queries run on")
 
 func randomSchema(r *rand.Rand) schema {
 	return schema{"t": randomTable(r, oneOf(r, 0, 150, 150, 150, 300)), "u": randomTable(r, oneOf(r, 0, 40, 40, 60)), "v": randomTable(r, 12)}

@@ -59,7 +59,7 @@ func Hash(spec Spec, budget *spill.Budget) batch.Stream {
 		if spec.HashLeft {
 			j.hashed, j.probed = j.probed, j.hashed
 		}
-		if err := j.build(ctx, store); err != nil {
+		if err := j.build(ctx, store, int(min(budget.Share(1)/8, maxDenseSpan))); err != nil {
 			return nil, err
 		}
 		probing := batch.Map(j.probed.Rows, j.probe)
@@ -86,11 +86,11 @@ type joining struct {
 
 const (
 	purpose = "the smaller side of a join"
-	// denseSpan is the range of a key that is indexed by value however few its rows: 32 MB, of which only the pages in use are touched.
-	denseSpan = 1 << 23
+	// maxDenseSpan is the range up to which a key is indexed by value, however few its rows.
+	maxDenseSpan = 1 << 23
 )
 
-func (j *joining) build(ctx context.Context, store *spill.Store) error {
+func (j *joining) build(ctx context.Context, store *spill.Store, denseSpan int) error {
 	batches, err := flow.Gather(ctx, j.hashed.Rows, func(b *batch.Batch) (*batch.Batch, error) {
 		b = b.Clone()
 		return b, store.Reserve(column.Footprint(b.Cols), purpose)
@@ -101,6 +101,7 @@ func (j *joining) build(ctx context.Context, store *spill.Store) error {
 	if err := j.allocate(batches); err != nil {
 		return err
 	}
+	j.table = keys.New(j.hashed.Types[:j.keyCount], min(denseSpan, 1<<20+1024*j.rows.Rows))
 	ids := make([]int32, 0, j.rows.Rows)
 	var scratch keys.Scratch
 	var reserved int64
@@ -144,7 +145,6 @@ func (j *joining) allocate(batches []*batch.Batch) error {
 	for c, v := range j.rows.Cols {
 		column.Reserve(v, j.rows.Rows+1, text[j.keyCount+c])
 	}
-	j.table = keys.New(j.hashed.Types[:j.keyCount], min(denseSpan, 1024*(j.rows.Rows+1)))
 	return nil
 }
 

@@ -30,8 +30,8 @@ func NewBudget(limit int64) *Budget {
 func (b *Budget) Used() int64 { return b.used.Load() }
 
 // Share is how much one of so many workers should gather before it spills. It leaves
-// room for the stored batches, and for a second operator that is fed by the first.
-func (b *Budget) Share(workers int) int64 { return b.limit / int64(4*workers) }
+// room for the stored batches, for slices to grow, and for a second operator that is fed by the first.
+func (b *Budget) Share(workers int) int64 { return b.limit / int64(6*workers) }
 
 // take adds size to the bytes in use, unless that would pass the ceiling.
 func (b *Budget) take(size, ceiling int64) bool {
