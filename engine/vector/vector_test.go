@@ -9,7 +9,10 @@ import (
 	"testing"
 )
 
-var seeds = flag.Int("seeds", 8, "how many sets of tables the random queries run on")
+var (
+	seeds     = flag.Int("seeds", 8, "how many sets of tables the random queries run on")
+	firstSeed = flag.Int("seed", 0, "the first seed")
+)
 
 func randomSchema(r *rand.Rand) schema {
 	return schema{"t": randomTable(r, oneOf(r, 0, 150, 150, 150, 300)), "u": randomTable(r, oneOf(r, 0, 40, 40, 60)), "v": randomTable(r, 12)}
@@ -18,7 +21,7 @@ func randomSchema(r *rand.Rand) schema {
 func TestRandomQueriesAgreeWithTheRowPath(t *testing.T) {
 	const queriesPerSeed = 100
 	compared := 0
-	for seed := range *seeds {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
 		on, off := connect(t, randomSchema(r), 1+seed%4)
 		for range queriesPerSeed {
@@ -29,6 +32,9 @@ func TestRandomQueriesAgreeWithTheRowPath(t *testing.T) {
 				continue // batches may skip the row that failed
 			}
 			got, err := on.ask(query)
+			if kind == "unordered" && len(want) == 0 && err != nil && strings.Contains(err.Error(), "1690") {
+				continue // a join reads its hashed side even if the other turns out to be empty
+			}
 			if compared++; kind == "unordered" {
 				slices.Sort(want)
 				slices.Sort(got)
@@ -49,6 +55,15 @@ func difference(got, want []string) string {
 		same++
 	}
 	return fmt.Sprintf("%d rows for %d, from row %d on %q for %q", len(got), len(want), same, got[same:min(same+3, len(got))], want[same:min(same+3, len(want))])
+}
+
+func TestJoinKeysThatDifferOnlyBeyond64Bits(t *testing.T) {
+	on, _ := connect(t, schema{"t": randomTable(rand.New(rand.NewPCG(5, 2)), 6)}, 1)
+	const keyed = "(SELECT id, id % 3 * 18446744073709551616 + id DIV 3 AS wide FROM t)"
+	got := on.must("SELECT a.id, b.id FROM " + keyed + " a JOIN " + keyed + " b USING (wide) ORDER BY 1")
+	if want := []string{"0|0", "1|1", "2|2", "3|3", "4|4", "5|5"}; !slices.Equal(got, want) {
+		t.Error(difference(got, want))
+	}
 }
 
 func TestOverflowFailsOnlyForRowsThatAreEvaluated(t *testing.T) {

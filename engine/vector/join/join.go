@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"ccvfs/batch"
@@ -121,7 +122,7 @@ func (j *joining) build(ctx context.Context, store *spill.Store, denseSpan int) 
 	for _, v := range j.rows.Cols {
 		v.AppendNull()
 	}
-	if j.table.Len() < len(ids) {
+	if j.table.Len() < len(ids) || !slices.IsSorted(ids) {
 		j.listMembers(ids)
 	}
 	return nil

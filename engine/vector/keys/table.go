@@ -77,7 +77,8 @@ func (t *Table) Reset() {
 	t.ambiguous = false
 }
 
-// Add returns the id of each row, and for each id that is new, in order, the first row that has it.
+// Add returns the id of each row, and for each id that is new, in order, the first row
+// that has it. New ids follow the order of their rows, except where hashes collide.
 func (t *Table) Add(s *Scratch, cols []*batch.Vector, rows int) (ids, fresh []int32) {
 	s.ids, s.fresh = batch.Resize(s.ids, rows), s.fresh[:0]
 	if rows == 0 {
