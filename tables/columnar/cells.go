@@ -91,6 +91,8 @@ func (c *Cells) Lookup(dictionary *Cells, codes []uint32) error {
 	return nil
 }
 
+// lookup is kept apart so that its loop has the registers to itself.
+//
 //go:noinline
 func lookup[T any](dst, dictionary []T, codes []uint32) ([]T, bool) {
 	dst = batch.Resize(dst, len(codes))[:len(codes)]
@@ -154,23 +156,6 @@ func spread[T any](values []T, nulls batch.Nulls, rows int, zero T) []T {
 		end = start
 	}
 	return values
-}
-
-// FindNulls lists, in dst's memory, the rows whose level is not the one that stands for a value.
-func FindNulls[T uint8 | uint32 | int64](dst batch.Nulls, levels []T, present T) batch.Nulls {
-	dst = dst[:0]
-	for chunk := range slices.Chunk(levels, 64) {
-		var word uint64
-		for _, level := range chunk {
-			var null uint64
-			if level != present {
-				null = 1 << 63
-			}
-			word = word>>1 | null
-		}
-		dst = append(dst, word>>(64-len(chunk)))
-	}
-	return dst
 }
 
 // Column holds a field's values for the current batch. The kids of a nested

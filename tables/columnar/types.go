@@ -22,7 +22,11 @@ type writtenType struct {
 	Scale int    `json:"scale,omitempty"`
 }
 
-var kindNames = [...]string{"text", "bytes", "json", "boolean", "integer", "bigint", "decimal", "double", "date", "time", "datetime"}
+// kindNames is part of the list's form, so it does not follow how SQL spells types.
+var kindNames = [...]string{
+	batch.Text: "text", batch.Bytes: "bytes", batch.JSON: "json", batch.Boolean: "boolean", batch.Integer: "integer", batch.BigInt: "bigint",
+	batch.Decimal: "decimal", batch.Double: "double", batch.Date: "date", batch.Time: "time", batch.DateTime: "datetime",
+}
 
 // ListTypes is the value for TypesKey.
 func ListTypes(columns []batch.Column) string {
@@ -54,8 +58,6 @@ func RestoreTypes(fields []Field, text string) error {
 func canRestore(stored, t batch.Type) bool {
 	spelled := stored.Kind == batch.Text
 	switch t.Kind {
-	case batch.Text, batch.Bytes:
-		return t.Kind == stored.Kind && t.Size >= 0 && t.Scale == 0
 	case batch.JSON:
 		return t == stored || spelled && t == batch.Type{Kind: batch.JSON}
 	case batch.Decimal:

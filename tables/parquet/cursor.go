@@ -117,7 +117,7 @@ func (r *reader) readFlat(rows int) error {
 	if !full && err == nil {
 		var levels []uint32
 		levels, err = r.definitions.take(rows)
-		r.nulls = columnar.FindNulls(r.nulls, levels, r.defined)
+		r.nulls = findNulls(r.nulls, levels, r.defined)
 	}
 	if err != nil {
 		return err
@@ -127,6 +127,23 @@ func (r *reader) readFlat(rows int) error {
 	}
 	r.cells.Spread(r.nulls, rows)
 	return nil
+}
+
+// findNulls lists, in dst's memory, the rows whose level is not the one that stands for a value.
+func findNulls(dst batch.Nulls, levels []uint32, present uint32) batch.Nulls {
+	dst = dst[:0]
+	for chunk := range slices.Chunk(levels, 64) {
+		var word uint64
+		for _, level := range chunk {
+			var null uint64
+			if level != present {
+				null = 1 << 63
+			}
+			word = word>>1 | null
+		}
+		dst = append(dst, word>>(64-len(chunk)))
+	}
+	return dst
 }
 
 // directory lists the data pages of a flat column chunk, as far as anyone has needed them.
