@@ -3,6 +3,7 @@ package exact_test
 import (
 	"cmp"
 	"database/sql"
+	_ "embed"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,8 +11,6 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,11 +19,8 @@ import (
 
 	driver "github.com/go-sql-driver/mysql"
 
-	"ccvfs/accounts"
 	"ccvfs/batch"
-	"ccvfs/catalog"
 	"ccvfs/engine"
-	"ccvfs/settings"
 	"ccvfs/testkit"
 )
 
@@ -32,73 +28,6 @@ var (
 	seed    = flag.Uint64("seed", 1, "of the generated tables and queries")
 	queries = flag.Int("queries", 10_000, "how many to generate")
 )
-
-func check[T any](v T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return v
-	}
-}
-
-// An answer is a result as text, or an error.
-type answer struct {
-	types []batch.Type
-	rows  [][]string
-	err   error
-}
-
-const null = "<null>"
-
-// sessionOver returns a session whose current schema holds these files.
-func sessionOver(t *testing.T, files map[string]string) *engine.Session {
-	dir := t.TempDir()
-	for name, content := range files {
-		check(0, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))(t)
-	}
-	source := catalog.SourceConfig{Name: "data", Location: dir, Settings: settings.Default()}
-	tables := check(catalog.New(catalog.Config{Settings: source.Settings, Sources: []catalog.SourceConfig{source}}))(t)
-	t.Cleanup(func() { check(0, tables.Close())(t) })
-	session := check(engine.New(engine.Config{Catalog: tables}))(t).NewSession(accounts.Owner())
-	t.Cleanup(session.Close)
-	check(0, session.Use(t.Context(), "data"))(t)
-	return session
-}
-
-func ask(t *testing.T, session *engine.Session, query string) (a answer) {
-	statement, err := session.Parse(query)
-	if err != nil {
-		return answer{err: err}
-	}
-	result, err := session.Exec(t.Context(), statement)
-	if err != nil || result.Rows == nil {
-		return answer{err: err}
-	}
-	for _, column := range result.Columns {
-		a.types = append(a.types, column.Type)
-	}
-	batches, err := batch.Collect(t.Context(), result.Rows)
-	for _, b := range batches {
-		for i := range b.Rows {
-			var row []string
-			for _, column := range b.Cols {
-				switch {
-				case column.Nulls.Has(i):
-					row = append(row, null)
-				case column.Type.Kind == batch.Boolean:
-					row = append(row, fmt.Sprint(column.Ints[i]))
-				default:
-					row = append(row, string(column.AppendText(nil, i)))
-				}
-			}
-			a.rows = append(a.rows, row)
-		}
-	}
-	a.err = err
-	return a
-}
 
 // oracle is a connection to a database of its own on a real MySQL.
 type oracle struct {
@@ -275,7 +204,35 @@ func refusal(err error) string {
 
 // stricterInMySQL are its errors for a mix of collations, for grouped expressions
 // that it does not recognise, and for a window ordered by a constant.
-var stricterInMySQL = []uint16{1267, 1270, 1271, 3995, 1055, 1056, 3592}
+var stricterInMySQL = []uint16{1267, 1270, 1271, 3995, 1055, 1056, 3065, 3592}
+
+// mysqlFaults has the generated queries to which MySQL's own answer is wrong, each under its reason.
+//
+//go:embed testdata/mysql-faults.txt
+var mysqlFaults string
+
+// judge says how a query ended, or else what is wrong with our answer.
+func judge(query string, isOrdered bool, ours, theirs answer) (outcome, fault string) {
+	var refused *driver.MySQLError
+	errors.As(theirs.err, &refused)
+	switch {
+	case slices.Contains(strings.Split(mysqlFaults, "\n"), query):
+		return "MySQL is wrong", ""
+	case theirs.err != nil && (refused == nil || refused.Number == 1064):
+		return "", fmt.Sprint("MySQL did not run it: ", theirs.err)
+	case ours.err != nil && theirs.err != nil:
+		return "an error on both sides", ""
+	case theirs.err != nil && slices.Contains(stricterInMySQL, refused.Number):
+		return "refused by MySQL alone", ""
+	case theirs.err != nil:
+		return "", fmt.Sprint("no error, want ", theirs.err)
+	case ours.err != nil && refusal(ours.err) != "":
+		return "refused: " + refusal(ours.err), ""
+	case ours.err != nil:
+		return "", ours.err.Error()
+	}
+	return "the same rows", difference(ours, theirs, isOrdered)
+}
 
 func TestAgreesWithMySQL(t *testing.T) {
 	g := &generator{Rand: rand.New(rand.NewPCG(*seed, 0)), rules: parseGrammar(grammarText)}
@@ -289,32 +246,10 @@ func TestAgreesWithMySQL(t *testing.T) {
 		}
 		query, isOrdered := g.query()
 		theirs := mysql.ask(query)
-		var refused *driver.MySQLError
-		if errors.As(theirs.err, &refused) && refused.Number == 1064 {
-			t.Fatalf("%s\n%v", query, theirs.err)
-		}
-		var outcome string
+		var outcome, fault string
 		for _, batches := range []string{"0", "1"} {
 			check(0, ask(t, session, "SET ccvfs_batch = "+batches).err)(t)
-			var fault string
-			switch ours := ask(t, session, query); {
-			case ours.err != nil && theirs.err != nil:
-				outcome = "an error on both sides"
-			case theirs.err != nil && slices.Contains(stricterInMySQL, refused.Number):
-				outcome = "refused by MySQL alone"
-			case theirs.err != nil:
-				fault = fmt.Sprint("no error, want ", theirs.err)
-			case ours.err != nil && refusal(ours.err) != "":
-				outcome = "refused: " + refusal(ours.err)
-				if testing.Verbose() {
-					t.Logf("%s\n%s: %v", query, outcome, ours.err)
-				}
-			case ours.err != nil:
-				fault = ours.err.Error()
-			default:
-				outcome, fault = "the same rows", difference(ours, theirs, isOrdered)
-			}
-			if fault != "" {
+			if outcome, fault = judge(query, isOrdered, ask(t, session, query), theirs); fault != "" {
 				outcome = "different"
 				t.Errorf("%s\nwith ccvfs_batch = %s: %s", query, batches, fault)
 				break
@@ -323,7 +258,7 @@ func TestAgreesWithMySQL(t *testing.T) {
 		tally[outcome]++
 	}
 	t.Log(tally)
-	if same := tally["the same rows"]; same < *queries*9/10 {
-		t.Errorf("only %d queries gave rows to compare", same)
+	if same := tally["the same rows"]; same < *queries*97/100 {
+		t.Errorf("only %d queries gave the same rows", same)
 	}
 }

@@ -168,11 +168,11 @@ func indexOf(list []ast.Expr, e ast.Expr) int {
 
 // query builds the derived table: for a rollup, one grouping for each leading run of the keys.
 func (g *grouping) query(s *ast.Select) ast.SelectStatement {
-	var all ast.SelectStatement = g.level(s, len(g.keys))
+	levels := []ast.SelectStatement{g.level(s, len(g.keys))}
 	for level := len(g.keys) - 1; level >= 0 && g.isRollup; level-- {
-		all = &ast.SetOp{Type: ast.UnionAllStr, Left: all, Right: g.level(s, level)}
+		levels = append(levels, g.level(s, level))
 	}
-	return all
+	return unionAll(levels)
 }
 
 func (g *grouping) level(s *ast.Select, level int) *ast.Select {

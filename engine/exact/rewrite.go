@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"slices"
 	"strconv"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -20,7 +21,7 @@ func Rewrite(statement ast.Statement, has HasColumn) (err error) {
 			node.Condition.On = condition(node.Condition.On)
 		case *ast.AliasedTableExpr:
 			if values, ok := node.Expr.(*ast.ValuesStatement); ok {
-				node.Expr = &ast.Subquery{Select: union(values.Rows), Columns: values.Columns}
+				node.Expr = &ast.Subquery{Select: rowsOf(values.Rows), Columns: values.Columns}
 				if node.As.IsEmpty() {
 					node.As = ast.NewTableIdent(derivedName)
 				}
@@ -33,6 +34,7 @@ func Rewrite(statement ast.Statement, has HasColumn) (err error) {
 			labelWindows(node.OrderBy)
 			err = regroup(node)
 		case *ast.SetOp:
+			balance(node)
 			node.Left, node.Right = asBranch(node.Left), asBranch(node.Right)
 			orderByName(node.OrderBy, firstSelect(node))
 		case *ast.FuncExpr:
@@ -95,14 +97,41 @@ func derived(query ast.SelectStatement) ast.TableExprs {
 	return ast.TableExprs{&ast.AliasedTableExpr{Expr: &ast.Subquery{Select: query}, As: ast.NewTableIdent(derivedName)}}
 }
 
-// union restates rows of VALUES, which the planner would all cut to the types of the first.
-func union(rows ast.Values) ast.SelectStatement {
-	if half := len(rows) / 2; half > 0 {
-		return &ast.SetOp{Type: ast.UnionAllStr, Left: union(rows[:half]), Right: union(rows[half:])}
+// rowsOf restates VALUES, whose rows the planner would all cut to the types of the first.
+func rowsOf(values ast.Values) ast.SelectStatement {
+	var rows []ast.SelectStatement
+	for _, tuple := range values {
+		row := &ast.Select{}
+		for i, e := range tuple {
+			row.SelectExprs = append(row.SelectExprs, &ast.AliasedExpr{Expr: e, As: ast.NewColIdent("column_" + strconv.Itoa(i))})
+		}
+		rows = append(rows, row)
 	}
-	row := &ast.Select{}
-	for i, e := range rows[0] {
-		row.SelectExprs = append(row.SelectExprs, &ast.AliasedExpr{Expr: e, As: ast.NewColIdent("column_" + strconv.Itoa(i))})
+	return unionAll(rows)
+}
+
+// unionAll builds a balanced tree, as the planner's work on each branch grows with its depth.
+func unionAll(branches []ast.SelectStatement) ast.SelectStatement {
+	if half := len(branches) / 2; half > 0 {
+		return &ast.SetOp{Type: ast.UnionAllStr, Left: unionAll(branches[:half]), Right: unionAll(branches[half:])}
 	}
-	return row
+	return branches[0]
+}
+
+// balance rebuilds a long chain of UNION ALL.
+func balance(chain *ast.SetOp) {
+	const longChain = 32
+	branches, first := []ast.SelectStatement{}, ast.SelectStatement(chain)
+	for link, ok := chain, true; ok && link.Type == ast.UnionAllStr; link, ok = first.(*ast.SetOp) {
+		if link != chain && (link.With != nil || link.OrderBy != nil || link.Limit != nil) {
+			break
+		}
+		branches, first = append(branches, link.Right), link.Left
+	}
+	if len(branches) >= longChain {
+		branches = append(branches, first)
+		slices.Reverse(branches)
+		balanced := unionAll(branches).(*ast.SetOp)
+		chain.Left, chain.Right = balanced.Left, balanced.Right
+	}
 }

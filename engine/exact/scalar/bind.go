@@ -280,15 +280,15 @@ func literal(v any) sql.Expression {
 	return expression.NewLiteral(nil, types.Null)
 }
 
-// once lets body use e several times, even where e gives another value each time it is evaluated.
+// once lets body use e several times, even where e must be evaluated only once.
 func (s site) once(e sql.Expression, body func(sql.Expression) sql.Expression) sql.Expression {
-	if !isVolatile(s.ctx, e) {
+	if isRepeatable(s.ctx, e) {
 		return body(e)
 	}
 	var current any
-	result := body(&Call{Name: "it", typ: e.Type(s.ctx), volatile: true,
+	result := body(&Call{Name: "it", typ: e.Type(s.ctx), volatile: true, coercibility: 2,
 		eval: func(*sql.Context, []sql.Expression, sql.Row) (any, error) { return current, nil }})
-	return &Call{Name: "with", Args: []sql.Expression{e, result}, typ: result.Type(s.ctx), volatile: true,
+	return &Call{Name: "with", Args: []sql.Expression{e, result}, typ: result.Type(s.ctx), volatile: true, coercibility: 2,
 		eval: func(ctx *sql.Context, args []sql.Expression, row sql.Row) (_ any, err error) {
 			if current, err = args[0].Eval(ctx, row); err != nil {
 				return nil, err

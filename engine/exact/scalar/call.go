@@ -98,11 +98,16 @@ func isConstant(e sql.Expression) bool {
 	return isLiteral
 }
 
-func isVolatile(ctx *sql.Context, e sql.Expression) (found bool) {
+// isRepeatable reports whether e always gives the same value for a row, and is small
+// enough that copies of it, nested in one another, cannot grow without bound.
+func isRepeatable(ctx *sql.Context, e sql.Expression) bool {
+	budget := 200
 	sql.Inspect(ctx, e, func(_ *sql.Context, e sql.Expression) bool {
-		volatile, ok := e.(sql.NonDeterministicExpression)
-		found = found || ok && volatile.IsNonDeterministic()
-		return !found
+		if volatile, ok := e.(sql.NonDeterministicExpression); ok && volatile.IsNonDeterministic() {
+			budget = 0
+		}
+		budget--
+		return budget > 0
 	})
-	return found
+	return budget > 0
 }

@@ -100,8 +100,11 @@ func (s site) comparisonType() sql.Type {
 // numbersSpell reports whether the numbers among the arguments are all constants that spell a date or time.
 func (s site) numbersSpell(typ sql.Type) bool {
 	return !slices.ContainsFunc(s.args, func(arg sql.Expression) bool {
+		if !value.KindOf(arg.Type(s.ctx)).IsNumber() {
+			return false
+		}
 		v, _ := constant(s.ctx, Cast(s.ctx, arg, typ))
-		return value.KindOf(arg.Type(s.ctx)).IsNumber() && v == nil
+		return v == nil
 	})
 }
 

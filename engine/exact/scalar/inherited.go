@@ -10,10 +10,10 @@ import (
 
 // inherited are go-mysql-server's functions that are right once their arguments are cast as MySQL casts them.
 func inherited() library {
-	all := library{}
+	all := library{"quote": func(s site) sql.Expression { return s.bind("coalesce", builtin("t")(s), literal("NULL")) }}
 	for name, parameters := range map[string]string{
 		"md5": "t", "sha": "t", "sha1": "t", "sha2": "ti", "crc32": "t", "to_base64": "t", "from_base64": "t", "unhex": "t",
-		"ord": "t", "quote": "t", "soundex": "t", "make_set": "it", "inet_ntoa": "i",
+		"ord": "t", "soundex": "t", "make_set": "it", "inet_ntoa": "i",
 		"json_depth": "j", "json_contains_path": "jt", "json_search": "jt",
 	} {
 		all[name] = builtin(parameters)

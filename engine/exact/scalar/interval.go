@@ -76,7 +76,10 @@ func intervals() library {
 		"adddate":       alias("date_add"),
 		"subdate":       alias("date_sub"),
 		"timestampdiff": timestampDiff,
-		"extract":       extract,
+		"extract": func(s site) sql.Expression {
+			s.takes(2, 2)
+			return s.once(s.args[1], func(subject sql.Expression) sql.Expression { return extract(s, subject) })
+		},
 	}
 }
 
@@ -144,7 +147,7 @@ func addInterval(sign int64) binder {
 			typ, add = value.DateTimeType(max(s.clockScale(0), scale)), toDateTime
 			s = s.with(toKind(s.ctx, s.args[0], typ), s.args[1], s.args[2])
 		default:
-			typ, add = types.LongText, addToText(value.SessionZone(s.ctx), inDays)
+			typ, add = types.LongText, addToText(s.ctx, inDays)
 			s = s.with(toKind(s.ctx, s.args[0], typ), s.args[1], s.args[2])
 		}
 		return s.strict(typ, func(values []any) (any, error) {
@@ -158,10 +161,11 @@ func addInterval(sign int64) binder {
 }
 
 // addToText gives text again, with a clock only where the text or the unit has one.
-func addToText(zone *time.Location, inDays bool) func(any, interval) any {
+func addToText(ctx *sql.Context, inDays bool) func(any, interval) any {
+	zone := value.SessionZone(ctx)
 	return func(v any, by interval) any {
 		text, _ := v.(string)
-		moment, isValid := value.ParseMoment(text, zone)
+		moment, isValid := value.ReadMoment(ctx, text, zone)
 		sum, inCalendar := by.addTo(moment.Time).(time.Time)
 		switch {
 		case !isValid || !inCalendar:
@@ -192,8 +196,8 @@ func timestampDiff(s site) sql.Expression {
 }
 
 // extract writes the fields of a unit one after the other. Those of a negative TIME are negative.
-func extract(s site) sql.Expression {
-	fields, subject := fieldsOf(s.word(0)), s.args[1]
+func extract(s site, subject sql.Expression) sql.Expression {
+	fields := fieldsOf(s.word(0))
 	isTime := s.kind(1) == value.Time
 	var result sql.Expression
 	for _, f := range fields {

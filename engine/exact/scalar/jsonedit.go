@@ -44,8 +44,10 @@ func jsonEdits() library {
 			s.takes(2, unlimited)
 			merged := s.args[0]
 			for _, next := range s.args[1:] { // anything but an object replaces even NULL
-				next = Cast(s.ctx, next, types.JSON)
-				merged = s.bind("if", s.bind("=", s.bind("json_type", next), literal("OBJECT")), merging(patch)(s.with(merged, next)), next)
+				merged = s.once(Cast(s.ctx, next, types.JSON), func(next sql.Expression) sql.Expression {
+					isObject := s.bind("=", s.bind("json_type", next), literal("OBJECT"))
+					return s.bind("if", isObject, merging(patch)(s.with(merged, next)), next)
+				})
 			}
 			return merged
 		},
@@ -59,10 +61,14 @@ func editing(group int, change edit) binder {
 	return func(s site) sql.Expression {
 		s.takes(max(1+group, len(s.args)+(len(s.args)-1)%group), unlimited)
 		args := each(s.args, s.document)
-		args[0] = Cast(s.ctx, s.args[0], types.JSON)
+		// In an array, a document that is JSON's null differs from NULL.
+		args[0] = ofDocuments(1, types.JSON, jsonArray)(site{s.ctx, "json_array", s.args[:1]})
 		parse := remembering(parseJSONPath)
-		edited := s.with(args...).ofTrees(types.JSON, func(trees []any) (any, error) {
-			tree := trees[0]
+		return s.with(args...).ofTrees(types.JSON, func(trees []any) (any, error) {
+			if trees[0] == nil {
+				return nil, nil
+			}
+			tree := elementsOf(trees[0])[0]
 			for pair := range slices.Chunk(trees[1:], group) {
 				text, ok := pair[0].(string)
 				if !ok {
@@ -85,7 +91,6 @@ func editing(group int, change edit) binder {
 			}
 			return types.JSONDocument{Val: tree}, nil
 		})
-		return s.bind("if", s.bind("isnull", s.args[0]), literal(nil), edited)
 	}
 }
 

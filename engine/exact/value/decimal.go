@@ -96,6 +96,9 @@ func significantScale(d *apd.Decimal) int {
 	return max(0, -int(reduced.Exponent))
 }
 
+// longestNumber bounds the digits and the exponent of text that is read as a number, and so the work.
+const longestNumber = 1000
+
 // numeral trims text that spells a number, and reports whether it may.
 func numeral(text string) (string, bool) {
 	text = strings.Trim(text, " \t\r\n")
@@ -104,10 +107,9 @@ func numeral(text string) (string, bool) {
 
 // ParseDecimal reads text that spells a number which a DECIMAL holds exactly.
 func ParseDecimal(text string) (*apd.Decimal, error) {
-	const longest = 400 // bounds the work on absurd input
-	if digits, ok := numeral(text); ok && len(digits) < longest {
+	if digits, ok := numeral(text); ok && len(digits) < longestNumber {
 		d, _, err := apd.NewFromString(digits)
-		if err == nil && d.Coeff.Sign() >= 0 && max(d.Exponent, -d.Exponent) < longest && significantScale(d) <= MaxScale {
+		if err == nil && d.Coeff.Sign() >= 0 && max(d.Exponent, -d.Exponent) < longestNumber && significantScale(d) <= MaxScale {
 			if d, err = Fit(d, Loose); err == nil {
 				return d, nil
 			}

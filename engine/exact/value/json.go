@@ -22,26 +22,33 @@ func ParseJSON(text []byte) (types.JSONDocument, error) {
 	var tree any
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
-	if err := decoder.Decode(&tree); err != nil || len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
-		return types.JSONDocument{}, mysql.NewSQLError(3141, "22032", "Invalid JSON text: '%.128s'", text)
+	if err := decoder.Decode(&tree); err == nil && len(bytes.TrimSpace(text[decoder.InputOffset():])) == 0 {
+		if tree, ok := withNumbers(tree); ok {
+			return types.JSONDocument{Val: tree}, nil
+		}
 	}
-	return types.JSONDocument{Val: withNumbers(tree)}, nil
+	return types.JSONDocument{}, mysql.NewSQLError(3141, "22032", "Invalid JSON text, or too large an exponent: '%.128s'", text)
 }
 
-func withNumbers(tree any) any {
+func withNumbers(tree any) (_ any, ok bool) {
 	switch tree := tree.(type) {
 	case map[string]any:
 		for key, member := range tree {
-			tree[key] = withNumbers(member)
+			if tree[key], ok = withNumbers(member); !ok {
+				return nil, false
+			}
 		}
 	case []any:
 		for i, element := range tree {
-			tree[i] = withNumbers(element)
+			if tree[i], ok = withNumbers(element); !ok {
+				return nil, false
+			}
 		}
 	case json.Number:
-		return jsonNumber(string(tree))
+		number := jsonNumber(string(tree))
+		return number, number != nil
 	}
-	return tree
+	return tree, true
 }
 
 func jsonNumber(text string) any {
@@ -52,8 +59,8 @@ func jsonNumber(text string) any {
 		return n
 	}
 	d, _, err := apd.NewFromString(text)
-	if err != nil {
-		return text // its exponent is beyond any number type
+	if err != nil || max(d.Exponent, -d.Exponent) > longestNumber {
+		return nil
 	}
 	if strings.ContainsAny(text, "eE") {
 		f, err := d.Float64()

@@ -3,13 +3,11 @@
 package value
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/vitess/go/mysql"
 	"github.com/dolthub/vitess/go/sqltypes"
 )
 
@@ -206,29 +204,4 @@ func Common(a, b sql.Type) sql.Type {
 		return types.CreateLongText(Collation(b))
 	}
 	return types.LongText
-}
-
-// ErrOutOfRange says that a result does not fit its type. Describe says where.
-var ErrOutOfRange = errors.New("out of range")
-
-// Describe turns ErrOutOfRange into MySQL's error 1690 for the expression that met it.
-func Describe(ctx *sql.Context, err error, in sql.Expression) error {
-	if !errors.Is(err, ErrOutOfRange) {
-		return err
-	}
-	name := map[Kind]string{Int: "BIGINT", Uint: "BIGINT UNSIGNED", Decimal: "DECIMAL", Double: "DOUBLE"}[KindOf(in.Type(ctx))]
-	if name == "" {
-		name = "The"
-	}
-	return mysql.NewSQLError(1690, "22003", "%s value is out of range in '%s'", name, in)
-}
-
-// Incorrect returns the error for text that is not a value of the named type.
-func Incorrect(name, text string) error {
-	return mysql.NewSQLError(1292, "22007", "Incorrect %s value: '%.128s'", name, text)
-}
-
-// Unsupported returns the error for something that MySQL does and we do not.
-func Unsupported(what string) error {
-	return mysql.NewSQLError(1235, "42000", "%s is not supported", what)
 }

@@ -2,11 +2,8 @@ package value
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
-	_ "time/tzdata" // named zones work on machines without a zone database
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -99,12 +96,12 @@ func (s *Scanner) Fraction(width int) (microseconds int64, digits int) {
 	return int64(n+5) / 10, digits
 }
 
-func (s *Scanner) optionalFraction() (microseconds int64, digits int) {
+func (s *Scanner) optionalFraction() (microseconds int64) {
 	if s.Skip(".") {
-		microseconds, digits = s.Fraction(ClockScale + 1)
+		microseconds, _ = s.Fraction(ClockScale + 1)
 		s.Skip(Digits)
 	}
-	return microseconds, min(digits, ClockScale)
+	return microseconds
 }
 
 // Characters for Skip.
@@ -118,7 +115,7 @@ const (
 type Moment struct {
 	time.Time
 	HasClock bool
-	Scale    int // digits written after the seconds
+	IsCut    bool // text that is no part of it followed
 }
 
 // ParseMoment reads a date or datetime in any of MySQL's spellings. One with an offset moves into zone.
@@ -160,12 +157,12 @@ func ParseMoment(text string, zone *time.Location) (Moment, bool) {
 	if !ok || fields[3] > 23 || fields[4] > 59 || fields[5] > 59 {
 		return Moment{}, false
 	}
-	fraction, scale := s.optionalFraction()
+	fraction := s.optionalFraction()
 	t := Shift(day, int64(fields[3]*Hour+fields[4]*Minute+fields[5]*Second)+fraction)
 	if written, ok := offsetZone(string(s)); ok {
-		t = WallClock(Instant(t, written), zone)
+		t, s = WallClock(Instant(t, written), zone), ""
 	}
-	return Moment{t, count > 3, scale}, InCalendar(t) != nil
+	return Moment{t, count > 3, s != ""}, InCalendar(t) != nil
 }
 
 // ParseTime reads a TIME in any of MySQL's spellings, or the clock of a datetime.
@@ -193,7 +190,7 @@ func ParseTime(text string, zone *time.Location) (types.Timespan, bool) {
 			seconds, _ = s.Number(9)
 		}
 	}
-	fraction, _ := s.optionalFraction()
+	fraction := s.optionalFraction()
 	total := int64(min(hours, 1000)*Hour+minutes*Minute+seconds*Second) + fraction
 	if negative {
 		total = -total
@@ -212,46 +209,56 @@ func ClockOf(t time.Time) types.Timespan {
 	return types.Timespan(t.Sub(Midnight(t)).Microseconds())
 }
 
+// ReadMoment is ParseMoment with MySQL's warning for text that is not wholly a date.
+func ReadMoment(ctx *sql.Context, text string, zone *time.Location) (Moment, bool) {
+	moment, ok := ParseMoment(text, zone)
+	if !ok || moment.IsCut {
+		Warn(ctx, "datetime", text)
+	}
+	return moment, ok
+}
+
 func temporalConverter(ctx *sql.Context, from, to sql.Type) Conversion {
 	zone, target := SessionZone(ctx), KindOf(to)
 	today := Midnight(WallClock(ctx.QueryTime(), zone))
 	step := time.Duration(powerOfTen(9 - Scale(to)).Int64())
-	rounded := func(clock types.Timespan) types.Timespan {
+	fromClock := func(clock types.Timespan) any {
 		return Clamp((time.Duration(clock) * time.Microsecond).Round(step).Microseconds())
 	}
-	return func(v any) (any, error) {
-		t, isDated := v.(time.Time)
-		if clock, ok := v.(types.Timespan); ok && target == Time {
-			return rounded(clock), nil
-		} else if ok {
-			t = Shift(today, int64(clock))
-		} else if !isDated {
-			text, err := Format(ctx, v, from)
-			if err != nil {
-				return nil, err
-			}
-			if target == Time {
-				if clock, ok := ParseTime(text, zone); ok {
-					return rounded(clock), nil
-				}
-				return nil, nil
-			}
-			if KindOf(from).IsNumber() {
-				text = padDateNumber(text)
-			}
-			moment, ok := ParseMoment(text, zone)
-			if !ok {
-				return nil, nil
-			}
-			t = moment.Time
-		}
+	fromMoment := func(t time.Time) any {
 		switch target {
 		case Date:
-			return Midnight(t), nil
+			return Midnight(t)
 		case Time:
-			return rounded(ClockOf(t)), nil
+			return fromClock(ClockOf(t))
 		}
-		return InCalendar(t.Round(step)), nil
+		return InCalendar(t.Round(step))
+	}
+	return func(v any) (any, error) {
+		switch v := v.(type) {
+		case time.Time:
+			return fromMoment(v), nil
+		case types.Timespan:
+			if target == Time {
+				return fromClock(v), nil
+			}
+			return fromMoment(Shift(today, int64(v))), nil
+		}
+		text, err := Format(ctx, v, from)
+		if target == Time {
+			if clock, ok := ParseTime(text, zone); ok {
+				return fromClock(clock), err
+			}
+			Warn(ctx, "time", text)
+			return nil, err
+		}
+		if KindOf(from).IsNumber() {
+			text = padDateNumber(text)
+		}
+		if moment, ok := ReadMoment(ctx, text, zone); ok {
+			return fromMoment(moment.Time), err
+		}
+		return nil, err
 	}
 }
 
@@ -263,67 +270,5 @@ func padDateNumber(text string) string {
 			return strings.Repeat("0", width-len(whole)) + text
 		}
 	}
-	return ""
-}
-
-// WallClock returns what a clock in zone shows at an instant.
-func WallClock(instant time.Time, zone *time.Location) time.Time {
-	_, offset := instant.In(zone).Zone()
-	return instant.UTC().Add(time.Duration(offset) * time.Second)
-}
-
-// Instant returns when a clock in zone first shows wall, or skips it.
-func Instant(wall time.Time, zone *time.Location) time.Time {
-	before := wall.Add(-24 * time.Hour).In(zone)
-	_, change := before.ZoneBounds()
-	for _, period := range []time.Time{before, wall.Add(24 * time.Hour).In(zone)} {
-		_, offset := period.Zone()
-		if instant := wall.Add(-time.Duration(offset) * time.Second); WallClock(instant, zone).Equal(wall) {
-			return instant
-		}
-	}
-	return change.UTC()
-}
-
-var namedZones sync.Map
-
-// Zone returns the time zone with a name or an offset such as +08:00. SYSTEM is UTC on every machine.
-func Zone(name string) (*time.Location, bool) {
-	if strings.EqualFold(name, "SYSTEM") || strings.EqualFold(name, "UTC") {
-		return time.UTC, true
-	}
-	if zone, ok := offsetZone(name); ok {
-		return zone, true
-	}
-	if zone, ok := namedZones.Load(name); ok {
-		return zone.(*time.Location), true
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" || name == "Local" {
-		return time.UTC, false
-	}
-	namedZones.Store(name, zone)
-	return zone, true
-}
-
-func offsetZone(name string) (*time.Location, bool) {
-	if name == "" || name[0] != '+' && name[0] != '-' {
-		return nil, false
-	}
-	h, m, _ := strings.Cut(name[1:], ":")
-	hours, hoursErr := strconv.ParseUint(h, 10, 8)
-	minutes, minutesErr := strconv.ParseUint(m, 10, 8)
-	offset := int(hours*3600 + minutes*60)
-	if name[0] == '-' {
-		offset = -offset
-	}
-	return time.FixedZone(name, offset), hoursErr == nil && minutesErr == nil && minutes < 60 && offset > -14*3600 && offset <= 14*3600
-}
-
-// SessionZone returns the zone that the session's time_zone names.
-func SessionZone(ctx *sql.Context) *time.Location {
-	setting, _ := ctx.GetSessionVariable(ctx, "time_zone")
-	name, _ := setting.(string)
-	zone, _ := Zone(name)
-	return zone
+	return text
 }

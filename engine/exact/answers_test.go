@@ -1,0 +1,73 @@
+package exact_test
+
+import (
+	"strings"
+	"testing"
+)
+
+var sales = map[string]string{"sales.csv": `id,region,amount,meter,code,at
+1,east,10.50,9007199254740993,007,2024-12-30 23:30:00
+2,East,0.25,9007199254740993,1.5,2021-01-03 00:00:00
+3,west,,1,n/a?,2024-02-29 12:00:00
+4,east,3.00,,2,
+`}
+
+// TestAnswers needs no MySQL. Rows are joined by | and cells by a comma; ! starts part of an error.
+func TestAnswers(t *testing.T) {
+	session := sessionOver(t, sales)
+	for _, c := range [][2]string{
+		{"SELECT SUM(meter), AVG(meter), SUM(DISTINCT meter) FROM sales", "18014398509481987,6004799503160662.3333,9007199254740994"},
+		{"SELECT SUM(meter) OVER (ORDER BY id ROWS 1 PRECEDING) FROM sales", "9007199254740993|18014398509481986|9007199254740994|1"},
+		{"SELECT amount / 3, FLOOR(amount), amount FROM sales WHERE id = 1", "3.500000,10,10.50"},
+		{"SELECT meter * 10000 FROM sales", "!BIGINT value is out of range"},
+		{"SELECT CAST(amount AS DECIMAL(2, 1)) FROM sales", "!DECIMAL value is out of range"},
+		{"SELECT SUM(code), '9007199254740993' + 0 FROM sales WHERE id <> 3", "10.5,9007199254740993"},
+		{"SELECT SUM(code) FROM sales", "!'n/a?'"},
+		{"SELECT id FROM sales WHERE code = 0", "!'n/a?'"},
+		{"SELECT id FROM sales ORDER BY code + 0", "!'n/a?'"},
+		{"SELECT CAST(code AS SIGNED) FROM sales WHERE id = 2", "!'1.5'"},
+		{"SELECT id FROM sales WHERE at > 'yesterday'", "!'yesterday'"},
+		{"SELECT id FROM sales WHERE amount = 0.249 OR amount IN (10.5, '3')", "1|4"},
+		{"SELECT SUM(region = 'east'), SUM(region = 'East'), SUM(region = 'East') AS `SUM(amount)`, SUM(amount) FROM sales", "2,1,1,13.75"},
+		{"SELECT COUNT(*) FROM sales WHERE 2 NOT IN (SELECT amount FROM sales)", "0"},
+		{"SELECT id FROM sales WHERE amount >= ALL (SELECT amount FROM sales WHERE id <> 3)", "1"},
+		{"SELECT WEEK(at, 3), STR_TO_DATE(CONCAT(YEARWEEK(at), ' Sunday'), '%X%V %W') FROM sales WHERE id < 3", "1,2024-12-29|53,2021-01-03"},
+		{"SELECT MAKEDATE(2024, 60) + INTERVAL 1 YEAR, ADDTIME(TIME '23:00:00', '2:0:0.5'), DATE '2024-01-31' + INTERVAL '1:30' HOUR_MINUTE",
+			"2025-02-28,25:00:00.5,2024-01-31 01:30:00"},
+		{"SELECT CONVERT_TZ('2024-03-10 02:30:00', 'America/New_York', 'UTC'), CONVERT_TZ('2024-11-03 01:30:00', 'America/New_York', '+00:00')",
+			"2024-03-10 07:00:00,2024-11-03 05:30:00"},
+		{"SELECT region, SUM(amount), GROUPING(region) FROM sales GROUP BY region WITH ROLLUP", "East,0.25,0|east,13.50,0|west,<null>,0|<null>,13.75,1"},
+		{"SELECT region, RANK() OVER (ORDER BY COUNT(*) DESC) AS r FROM sales GROUP BY region HAVING MAX(id) > 2 ORDER BY r", "east,1|west,2"},
+		{"SELECT amount FROM sales UNION SELECT 0.125 UNION SELECT 3 ORDER BY 1 LIMIT 3 OFFSET 1", "0.125|0.250|3.000"},
+		{"SELECT '' EXCEPT SELECT 'a'", ""},
+		{"SELECT * FROM (VALUES ROW(1), ROW(300), ROW(NULL)) v", "1|300|<null>"},
+		{"SELECT COUNT(*), MAX(n) FROM (SELECT 0 n" + strings.Repeat(" UNION ALL SELECT 1.5", 99) + ") v", "100,1.5"},
+		{"SELECT REGEXP_INSTR('拼车 cab', 'c'), REGEXP_SUBSTR('café 1', '\\\\w+'), SUBSTRING(CONCAT(N'拼', '车') FROM 2)", "4,café,车"},
+		{`SELECT JSON_EXTRACT('{"a": 9007199254740993}', '$.a') + 0, JSON_REMOVE('[0.1234567890123456789, 2]', '$[1]')`, "9007199254740993,[0.1234567890123456789]"},
+		{`SELECT * FROM JSON_TABLE('[[9007199254740993, 1.25]]', '$[*]' COLUMNS (a BIGINT PATH '$[0]', j JSON PATH '$')) j`, "9007199254740993,[9007199254740993, 1.25]"},
+		{"SELECT COUNT(CASE FLOOR(RAND() * 2) WHEN 0 THEN 1 WHEN 1 THEN 1 END) FROM sales a, sales b, sales c", "64"},
+		{"SELECT " + strings.Repeat("NULLIF(", 60) + "id" + strings.Repeat(", 2)", 60) + " FROM sales WHERE id < 3", "1|<null>"},
+		{"SELECT (SELECT SUM(a.id) FROM sales b WHERE b.id = 1) FROM sales a", "!is not supported"},
+	} {
+		for _, batches := range []string{"0", "1"} {
+			check(0, ask(t, session, "SET ccvfs_batch = "+batches).err)(t)
+			got := ask(t, session, c[0])
+			var rows []string
+			for _, row := range got.rows {
+				rows = append(rows, strings.Join(row, ","))
+			}
+			if part, isError := strings.CutPrefix(c[1], "!"); isError && (got.err == nil || !strings.Contains(got.err.Error(), part)) ||
+				!isError && (got.err != nil || len(rows) == 0 || strings.Join(rows, "|") != c[1]) {
+				t.Errorf("%s\nwith ccvfs_batch = %s: got %q, %v; want %s", c[0], batches, rows, got.err, c[1])
+			}
+		}
+	}
+}
+
+func TestWarnsOfTextThatIsNoDate(t *testing.T) {
+	session := sessionOver(t, sales)
+	got := ask(t, session, "SELECT YEAR(code) FROM sales WHERE id = 3")
+	if warnings := strings.Join(session.Warnings(), "\n"); got.err != nil || got.rows[0][0] != null || !strings.Contains(warnings, "'n/a?'") {
+		t.Errorf("got %q, %v and the warnings %q", got.rows, got.err, warnings)
+	}
+}
