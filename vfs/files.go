@@ -125,7 +125,7 @@ func (f *storedFile) Open(request context.Context, _ uint32) (fusefs.FileHandle,
 	ctx, cancel := f.parent.tree.detach(f.path)
 	err := interruptibly(request, cancel, func() error { return h.open(ctx, f.stored) })
 	if h.cancel = cancel; err != nil {
-		h.Release(request)
+		_ = h.Release(request)
 		if errors.Is(err, backends.ErrChanged) {
 			return nil, 0, syscall.ESTALE
 		}

@@ -153,7 +153,7 @@ func (d *Driver) Read(ctx context.Context, file backends.Entry, p []byte, offset
 		if err != nil {
 			return err
 		}
-		defer func() { go handle.Close() }() //nolint:errcheck // nothing depends on the answer
+		defer func() { go handle.Close() }() // nothing depends on the answer
 		var check errgroup.Group
 		check.Go(func() error {
 			if info, err := handle.Stat(); err == nil && info.Size() <= file.Size {

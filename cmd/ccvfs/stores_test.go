@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -121,34 +123,98 @@ func TestUnreachableSourceLeavesOthersWorking(t *testing.T) {
 	}
 }
 
-// The file is replaced by one of the same size at the first thing that the server sends, at the second, and so on.
-func TestStatementNeverMixesVersions(t *testing.T) {
+func TestEachFormatOnEachStore(t *testing.T) {
 	t.Parallel()
-	place := storetest.S3(t)
-	store, err := stores.OpenTarget(place.URL, settings.Default())
-	if err != nil {
-		t.Fatal(err)
+	dir := folder(t, map[string]string{"t.csv": "id,name,price,day\n1,\"a,\n\"\"b\",2.50,2024-03-01\n2,数据,,\n"})
+	var writes, reads string
+	files := strings.Fields("t.csv t.tsv t.jsonl t.json t.xlsx t.parquet t.orc t.csv.gz t.csv.bz2 t.csv.zst t.csv.lz4 t.csv.snappy t.csv.deflate")
+	const read = "SELECT id, name, CAST(price AS DECIMAL(5,2)) AS price, day FROM %s;"
+	for _, name := range files {
+		writes += fmt.Sprintf("INSERT INTO lake.`in/%s` SELECT * FROM data.t;", name)
+		reads += fmt.Sprintf(read, "`in/"+name+"`")
 	}
-	defer store.Close()
-	put := func(digit string) {
-		if err := storetest.Write(t.Context(), store, "t.csv", []byte("n\n"+strings.Repeat(digit+"\n", 600_000))); err != nil {
-			t.Error(err)
+	want := strings.Repeat(query(t, fmt.Sprintf(read, "t"), dir), len(files))
+	for name, start := range storetest.Places() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			place := start(t)
+			query(t, writes, dir, "--target", "lake="+place.URL)
+			if got := query(t, reads, place.URL); got != want {
+				t.Errorf("got\n%swant\n%s", got, want)
+			}
+			if got := storeFailure(t, "query", "-e", writes, dir, "--target", "lake="+place.URL); !strings.Contains(got, "writeMode") {
+				t.Errorf("writing again gives %s", got)
+			}
+		})
+	}
+}
+
+func TestCloudsGetTheBucketInTheHostName(t *testing.T) {
+	t.Parallel()
+	var host atomic.Value
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host.Store(r.Host)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	defer proxy.Close()
+	for scheme, want := range map[string]string{"oss": "files.store.test", "cos": "files.store.test", "s3": "store.test"} {
+		command := ccvfs(t, "cp", scheme+"://files?endpoint=http://store.test&accessKeyId=a&secretAccessKey=b", t.TempDir())
+		command.Env = append(command.Env, "HTTP_PROXY="+proxy.URL, "NO_PROXY=", "no_proxy=")
+		if command.Run() == nil || host.Load() != want {
+			t.Errorf("%s asked %v, want %s", scheme, host.Load(), want)
 		}
 	}
-	var left atomic.Int64
-	front := place.Behind(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if left.Add(-1) == 0 {
-			put("2")
-		}
-		server.ServeHTTP(w, r)
-	})
-	for call := int64(1); left.Load() <= 0; call++ {
-		put("1")
-		left.Store(call)
-		out, err := ccvfs(t, "query", front.URL, "--format", "jsonl", "-e", "SELECT SUM(n) AS s FROM t").CombinedOutput()
-		if got := string(out); got != `{"s":600000}`+"\n" && got != `{"s":1200000}`+"\n" && (err == nil || !strings.Contains(got, "was replaced")) {
-			t.Errorf("call %d: %s, %v", call, out, err)
-		}
+}
+
+// Each fault strikes the first request of a statement, then the second, and so on.
+func TestStatementIsRightOrFailsAfterAFaultAtAnyCall(t *testing.T) {
+	t.Parallel()
+	for _, fault := range []string{"reset", "503", "short body", "replacement"} {
+		t.Run(fault, func(t *testing.T) {
+			t.Parallel()
+			place := storetest.S3(t)
+			store, err := stores.OpenTarget(place.URL, settings.Default())
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer store.Close()
+			put := func(digit string) {
+				if err := storetest.Write(t.Context(), store, "t.csv", []byte("n\n"+strings.Repeat(digit+"\n", 600_000))); err != nil {
+					t.Error(err)
+				}
+			}
+			var left atomic.Int64
+			front := place.Behind(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+				if left.Add(-1) == 0 {
+					switch fault {
+					case "reset":
+						panic(http.ErrAbortHandler)
+					case "503":
+						w.WriteHeader(http.StatusServiceUnavailable)
+						return
+					case "short body":
+						answer := httptest.NewRecorder()
+						server.ServeHTTP(answer, r)
+						maps.Copy(w.Header(), answer.Header())
+						w.Header().Set("Content-Length", cmp.Or(answer.Header().Get("Content-Length"), fmt.Sprint(answer.Body.Len())))
+						w.WriteHeader(answer.Code)
+						_, _ = w.Write(answer.Body.Next(answer.Body.Len() / 2))
+						return
+					}
+					put("2")
+				}
+				server.ServeHTTP(w, r)
+			})
+			for call := int64(1); left.Load() <= 0; call++ {
+				put("1")
+				left.Store(call)
+				out, err := ccvfs(t, "query", front.URL, "--format", "csv", "-e", "SELECT SUM(n) AS s FROM t").CombinedOutput()
+				noticed := string(out) == "s\n1200000\n" || err != nil && strings.Contains(string(out), "was replaced")
+				if string(out) != "s\n600000\n" && (fault != "replacement" || !noticed) {
+					t.Errorf("call %d: %s, %v", call, out, err)
+				}
+			}
+		})
 	}
 }
 
@@ -199,12 +265,12 @@ func TestGoogleDrive(t *testing.T) {
 func TestServerSeesChangedRemoteFiles(t *testing.T) {
 	t.Parallel()
 	for _, place := range []storetest.Place{storetest.S3(t), storetest.SFTP(t)} {
-		db := serve(t, "src="+place.URL).DB(t)
+		db := serve(t, "data="+place.URL).DB(t)
 		for _, value := range []string{"100", "200", "3"} {
 			output(t, ccvfs(t, "cp", folder(t, map[string]string{"t.csv": "n\n" + value + "\n"}), place.URL, "-o", "writeMode=overwrite"))
 			for _, table := range []string{"t_csv", "`*.csv`"} {
 				var got string
-				if err := db.QueryRowContext(t.Context(), "SELECT n FROM src."+table).Scan(&got); err != nil || got != value {
+				if err := db.QueryRowContext(t.Context(), "SELECT n FROM "+table).Scan(&got); err != nil || got != value {
 					t.Errorf("%s: got %s, %v; want %s", table, got, err, value)
 				}
 			}
