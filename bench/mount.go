@@ -39,18 +39,17 @@ func runMount(b *Bench) error {
 	if err != nil {
 		return err
 	}
+	b.Runs = 1 // the rest is mostly waiting
 	return b.eachRemote(b.Dir+"/data", func(s remoteStore) error {
-		compare := func(b Bench, name, folder, script string) error {
+		compare := func(name, folder, script string) error {
 			// Without the flag, rclone would ask S3 for each file's time.
 			_, err := b.Compare(s.name+": "+name, 1, ours(s.far.Join(folder), "files/data", script), mountAndRun("rclone mount", at, ".", script,
 				"rclone", "--config", "/dev/null", "mount", "--read-only", "--use-server-modtime", s.rclone+"/"+folder, at))
 			return err
 		}
-		once := *b
-		once.Runs = 1 // rclone's time is nearly all waiting
 		return errors.Join(
-			compare(once, fmt.Sprintf("read %d MB", b.Scaled(500)), "stream", "cksum <orders.csv"),
-			compare(once, fmt.Sprintf("ls -lR, %d files", b.Scaled(20_000)), "tree", "ls -lR | awk '/^-/ { n++; size += $5 } END { print n, size }'"))
+			compare(fmt.Sprintf("read %d MB", b.Scaled(500)), "stream", "cksum <orders.csv"),
+			compare(fmt.Sprintf("ls -lR, %d files", b.Scaled(20_000)), "tree", "ls -lR | awk '/^-/ { n++; size += $5 } END { print n, size }'"))
 	})
 }
 

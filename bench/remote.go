@@ -127,15 +127,12 @@ func runRemote(b *Bench) error {
 	if err := remoteFiles(b, "data/small", b.Scaled(2000), 200); err != nil {
 		return err
 	}
-	once := *b
-	once.Runs = 1 // rclone takes most of a minute over the small files, all of it in waiting
+	b.Runs = 1 // the peers take seconds, or a minute, and most of that is waiting
 	return b.eachRemote(b.Dir+"/data", func(s remoteStore) error {
-		patient := s
-		patient.Bench = &once
 		return errors.Join(
 			s.download("large", "orders.csv", fmt.Sprintf("%d MB CSV", b.Scaled(1000))),
-			patient.download("small", "*/*.csv", fmt.Sprintf("%d small files", b.Scaled(2000))),
-			s.upload(filepath.Dir(csv)), s.fetchLittle(parquet))
+			s.download("small", "*/*.csv", fmt.Sprintf("%d small files", b.Scaled(2000))),
+			s.upload(parquet), s.fetchLittle(parquet))
 	})
 }
 
@@ -149,24 +146,22 @@ func (s remoteStore) download(folder, table, what string) error {
 		return c
 	}
 	rclone := copying(Command("rclone copy", "rclone", "--config", "/dev/null", "copy", s.rclone+"/"+folder, local))
-	var copies []Result
-	both := Contender{Name: "rclone copy, then DuckDB", Run: func() (Result, error) {
-		copied, err := rclone.Measure()
-		if err != nil {
+	var copied Result
+	both := Contender{Name: "rclone copy, then DuckDB", Run: func() (_ Result, err error) {
+		if copied, err = rclone.Measure(); err != nil {
 			return copied, err
 		}
 		queried, err := DuckDB(fmt.Sprintf(sql, "'"+local+"/"+table+"'")).Measure()
-		copies, queried.Took = append(copies, copied), queried.Took+copied.Took
+		queried.Took += copied.Took
 		return queried, err
 	}}
 	if _, err := s.Compare(s.name+": query, "+what, 2, s.Query(fmt.Sprintf(sql, "`"+table+"`"), s.far.Join(folder)), both); err != nil {
 		return err
 	}
-	earlier := Contender{Name: rclone.Name, Run: func() (copied Result, err error) {
-		if len(copies) == 0 {
+	earlier := Contender{Name: rclone.Name, Run: func() (Result, error) {
+		if copied.Took == 0 {
 			return rclone.Measure()
 		}
-		copied, copies = copies[0], copies[1:]
 		return copied, nil
 	}}
 	_, err := s.Compare(s.name+": cp down, "+what, 1, copying(Command("ccvfs", s.Binary, "cp", "--no-cache", s.far.Join(folder), local)), earlier)
@@ -174,8 +169,10 @@ func (s remoteStore) download(folder, table, what string) error {
 }
 
 func (s remoteStore) upload(local string) error {
-	once := *s.Bench
-	once.Runs = 1 // each leaves a copy on the server
+	info, err := os.Stat(local)
+	if err != nil {
+		return err
+	}
 	uploading := func(c Contender, folder string) Contender {
 		c.Answer = func() (string, error) {
 			listed, err := Command("", "rclone", "--config", "/dev/null", "lsf", "--format", "ps", s.rclone+"/"+folder).Run()
@@ -184,8 +181,8 @@ func (s remoteStore) upload(local string) error {
 		return c
 	}
 	ours, theirs := fmt.Sprint("ours", os.Getpid()), fmt.Sprint("theirs", os.Getpid())
-	_, err := once.Compare(fmt.Sprintf("%s: cp up, %d MB", s.name, s.Scaled(1000)), 1,
-		uploading(Command("ccvfs", s.Binary, "cp", "--no-cache", local, s.far.Join(ours)), ours),
+	_, err = s.Compare(fmt.Sprintf("%s: cp up, %d MB", s.name, info.Size()/1e6), 1,
+		uploading(Command("ccvfs", s.Binary, "cp", "--no-cache", local, s.far.Join(ours+"/")), ours),
 		uploading(Command("rclone copy", "rclone", "--config", "/dev/null", "copy", local, s.rclone+"/"+theirs), theirs))
 	return err
 }

@@ -42,10 +42,10 @@ const (
 
 // attributes are those that a listing shows.
 func (i item) attributes() fuse.Attr {
-	attr := fuse.Attr{Mode: syscall.S_IFREG | 0o400, Nlink: 1, Blksize: blockSize}
+	// Copies take on these modes, so they allow writing; the mount itself is read-only.
+	attr := fuse.Attr{Mode: syscall.S_IFREG | 0o600, Nlink: 1, Blksize: blockSize}
 	switch {
 	case i.folder != nil:
-		// Copies take on this mode, and cp and rsync must be able to fill them.
 		attr.Mode = syscall.S_IFDIR | 0o700
 	case i.stored != nil:
 		setSize(&attr, i.stored.entry.Size)

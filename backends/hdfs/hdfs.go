@@ -70,8 +70,17 @@ func (d *Driver) connect() (*hdfs.Client, error) {
 	if me, err := user.Current(); err == nil {
 		options.User = cmp.Or(d.user, me.Username)
 	}
-	d.client, err = hdfs.NewClient(options)
-	return d.client, err
+	client, err := hdfs.NewClient(options)
+	if err != nil {
+		return nil, err
+	}
+	// The library keeps these without a lock, so they are fetched before the client is shared.
+	if _, err := client.ServerDefaults(); err != nil {
+		_ = client.Close()
+		return nil, err
+	}
+	d.client = client
+	return client, nil
 }
 
 // use runs call with the client. One that has lost its name node shuns it for seconds, so it is replaced.
