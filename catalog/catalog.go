@@ -118,6 +118,9 @@ func (c *Catalog) add(config SourceConfig) error {
 	if err != nil {
 		return fmt.Errorf("source %s: %w", name, err)
 	}
+	if key := root.Settings.Store.KeyFile; key != "" {
+		c.concealed = append(c.concealed, absolute(key))
+	}
 	source := &Source{Name: name, Root: root, catalog: c, target: config.Target}
 	c.sources = append(c.sources, source)
 	for table, files := range config.Tables {

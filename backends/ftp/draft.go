@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"path"
 
 	"ccvfs/backends/remote"
@@ -14,13 +13,13 @@ import (
 // Draft is a hidden neighbour of the file. Its parts are one transfer, since
 // many servers refuse to resume an upload.
 func (d *Driver) Draft(name string) remote.Draft {
-	return &draft{Driver: d, name: name, hidden: remote.HiddenName(name)}
+	return &draft{Driver: d, Neighbour: remote.NeighbourOf(name)}
 }
 
 type draft struct {
 	*Driver
-	name, hidden string
-	begun        bool
+	remote.Neighbour
+	begun bool
 
 	pipe  *io.PipeWriter // into the transfer of a file of several parts
 	ended chan struct{}
@@ -61,14 +60,14 @@ func (d *draft) startTransfer(ctx context.Context) {
 // store checks the size afterwards, because a server takes a lost data connection for the end of the file.
 func (d *draft) store(ctx context.Context, data io.Reader, sent func() int64) error {
 	return d.pool.use(ctx, func(c *conn) error {
-		if err := d.makeFolder(c, path.Dir(d.name)); err != nil {
+		if err := d.makeFolder(c, path.Dir(d.Name)); err != nil {
 			return err
 		}
 		d.begun = true
-		if err := c.Stor(c.absolute(d.hidden), data); err != nil {
+		if err := c.Stor(c.absolute(d.Hidden), data); err != nil {
 			return denied(err)
 		}
-		size, err := c.FileSize(c.absolute(d.hidden))
+		size, err := c.FileSize(c.absolute(d.Hidden))
 		if err == nil && size != sent() {
 			return errors.New("the server did not get the whole file")
 		}
@@ -97,29 +96,20 @@ func (d *Driver) makeFolder(c *conn, dir string) error {
 	return denied(made)
 }
 
-func (d *draft) Publish(ctx context.Context, replace bool) error {
-	return d.pool.use(ctx, func(c *conn) error {
-		hidden, name := c.absolute(d.hidden), c.absolute(d.name)
-		err := c.Rename(hidden, name)
-		if !refused(err) {
+func (c *conn) moves() remote.Moves {
+	return remote.Moves{
+		Rename:  func(from, to string) error { return c.Rename(c.absolute(from), c.absolute(to)) },
+		Remove:  func(name string) error { return c.Delete(c.absolute(name)) },
+		Refused: refused,
+		Stat: func(name string) error {
+			_, err := c.FileSize(c.absolute(name))
 			return err
-		}
-		// Windows servers refuse to rename over a file.
-		_, missing := c.FileSize(name)
-		if _, lost := c.FileSize(hidden); missing != nil || lost != nil {
-			return denied(err)
-		} else if !replace {
-			return fs.ErrExist
-		}
-		aside := remote.HiddenName(name)
-		if err := c.Rename(name, aside); err != nil {
-			return denied(err)
-		}
-		if err := c.Rename(hidden, name); err != nil {
-			return errors.Join(denied(err), c.Rename(aside, name))
-		}
-		return c.Delete(aside)
-	})
+		},
+	}
+}
+
+func (d *draft) Publish(ctx context.Context, replace bool) error {
+	return d.pool.use(ctx, func(c *conn) error { return denied(d.Neighbour.Publish(c.moves(), replace)) })
 }
 
 func (d *draft) Discard(ctx context.Context) error {
@@ -130,5 +120,8 @@ func (d *draft) Discard(ctx context.Context) error {
 	if !d.begun {
 		return nil
 	}
-	return d.Remove(ctx, d.hidden)
+	if err := d.pool.use(ctx, func(c *conn) error { return denied(d.Restore(c.moves())) }); err != nil {
+		return err
+	}
+	return d.Remove(ctx, d.Hidden)
 }

@@ -191,14 +191,14 @@ func (d *Driver) Remove(_ context.Context, name string) error {
 
 // Draft is a hidden neighbour of the file.
 func (d *Driver) Draft(name string) remote.Draft {
-	return &draft{Driver: d, name: name, hidden: remote.HiddenName(name)}
+	return &draft{Driver: d, Neighbour: remote.NeighbourOf(name)}
 }
 
 type draft struct {
 	*Driver
-	name, hidden string
-	begun        bool
-	writer       *hdfs.FileWriter
+	remote.Neighbour
+	begun  bool
+	writer *hdfs.FileWriter
 }
 
 func (d *draft) Put(ctx context.Context, part remote.Part) error {
@@ -225,9 +225,9 @@ func (d *draft) start(ctx context.Context) error {
 		return err
 	}
 	return d.use(func(client *hdfs.Client) (err error) {
-		if err = client.MkdirAll(path.Dir(d.name), 0o755); err == nil {
+		if err = client.MkdirAll(path.Dir(d.Name), 0o755); err == nil {
 			d.begun = true
-			d.writer, err = client.Create(d.hidden)
+			d.writer, err = client.Create(d.Hidden)
 		}
 		return err
 	})
@@ -249,7 +249,7 @@ func (d *draft) closeWriter(ctx context.Context) error {
 
 // Publish always replaces: the library has no rename that refuses a taken name.
 func (d *draft) Publish(context.Context, bool) error {
-	return d.use(func(client *hdfs.Client) error { return client.Rename(d.hidden, d.name) })
+	return d.use(func(client *hdfs.Client) error { return client.Rename(d.Hidden, d.Name) })
 }
 
 func (d *draft) Discard(ctx context.Context) error {
@@ -260,5 +260,5 @@ func (d *draft) Discard(ctx context.Context) error {
 	if !d.begun {
 		return nil
 	}
-	return d.Remove(ctx, d.hidden)
+	return d.Remove(ctx, d.Hidden)
 }

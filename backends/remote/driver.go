@@ -6,10 +6,8 @@ package remote
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io/fs"
-	"path"
 	"strings"
 	"time"
 
@@ -71,11 +69,6 @@ type Part struct {
 type Renderer interface {
 	// Render makes its own calls through the Link.
 	Render(ctx context.Context, document backends.Entry) ([]byte, error)
-}
-
-// HiddenName is a fresh name beside the given one, for a draft on a file system.
-func HiddenName(name string) string {
-	return path.Join(path.Dir(name), ".ccvfs-"+rand.Text()+".tmp")
 }
 
 // Describe makes the entry of a file or folder whose version is its size and time.

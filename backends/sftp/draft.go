@@ -13,20 +13,20 @@ import (
 
 // Draft is a hidden neighbour of the file. Each part opens it anew, on any session.
 func (d *Driver) Draft(name string) remote.Draft {
-	return &draft{Driver: d, name: name, hidden: remote.HiddenName(name)}
+	return &draft{Driver: d, Neighbour: remote.NeighbourOf(name)}
 }
 
 type draft struct {
 	*Driver
-	name, hidden string
-	begun        atomic.Bool // the folder is known to be there, and within the root
-	created      atomic.Bool
+	remote.Neighbour
+	begun   atomic.Bool // the folder is known to be there, and within the root
+	created atomic.Bool
 }
 
 func (d *draft) Put(ctx context.Context, part remote.Part) error {
 	return d.pool.use(ctx, len(part.Data), func(s *session) error {
 		if !d.begun.Load() {
-			if err := d.makeFolder(s, path.Dir(d.name)); err != nil {
+			if err := d.makeFolder(s, path.Dir(d.Name)); err != nil {
 				return err
 			}
 			d.begun.Store(true)
@@ -35,7 +35,7 @@ func (d *draft) Put(ctx context.Context, part remote.Part) error {
 		if !d.created.Load() { // afterwards, making it again would leave a hole where earlier parts were
 			flags |= os.O_CREATE
 		}
-		handle, err := s.OpenFile(d.hidden, flags)
+		handle, err := s.OpenFile(d.Hidden, flags)
 		if err != nil {
 			return err
 		}
@@ -68,29 +68,19 @@ func (d *Driver) makeFolder(s *session, dir string) error {
 	return err
 }
 
+func (s *session) moves() remote.Moves {
+	return remote.Moves{Rename: s.Rename, Remove: s.Remove, Refused: refused, Stat: func(name string) error {
+		_, err := s.Lstat(name)
+		return err
+	}}
+}
+
 func (d *draft) Publish(ctx context.Context, replace bool) error {
 	return d.pool.use(ctx, 0, func(s *session) error {
 		if _, ok := s.HasExtension("posix-rename@openssh.com"); ok && replace {
-			return s.PosixRename(d.hidden, d.name)
+			return s.PosixRename(d.Hidden, d.Name)
 		}
-		err := s.Rename(d.hidden, d.name) // which refuses a name that is taken
-		if err == nil || errors.Is(err, fs.ErrNotExist) || !refused(err) {
-			return err
-		}
-		if _, missing := s.Lstat(d.name); missing != nil {
-			return err
-		} else if !replace {
-			return fs.ErrExist
-		}
-		// The old file steps aside, so that it can come back if the new one fails to take its place.
-		aside := remote.HiddenName(d.name)
-		if err := s.Rename(d.name, aside); err != nil {
-			return err
-		}
-		if err := s.Rename(d.hidden, d.name); err != nil {
-			return errors.Join(err, s.Rename(aside, d.name))
-		}
-		return s.Remove(aside)
+		return d.Neighbour.Publish(s.moves(), replace)
 	})
 }
 
@@ -98,5 +88,10 @@ func (d *draft) Discard(ctx context.Context) error {
 	if !d.begun.Load() {
 		return nil
 	}
-	return d.pool.use(ctx, 0, func(s *session) error { return s.Remove(d.hidden) })
+	return d.pool.use(ctx, 0, func(s *session) error {
+		if err := d.Restore(s.moves()); err != nil {
+			return err
+		}
+		return s.Remove(d.Hidden)
+	})
 }

@@ -14,7 +14,8 @@ import (
 	"testing"
 )
 
-// FTP starts a server in this process. Unlike vsftpd, it lists with MLSD.
+// FTP starts a server in this process. Unlike vsftpd, it lists with MLSD,
+// and refuses to rename over a file, as those on Windows do.
 func FTP(t testing.TB) Place {
 	dir := t.TempDir()
 	address := listen(t, func(conn *net.TCPConn) {
@@ -85,6 +86,9 @@ func (s *ftpSession) do(verb, argument string) (reply string, err error) {
 		s.from = name
 		return "350 next", nil
 	case "RNTO":
+		if missing == nil {
+			return "", fs.ErrExist
+		}
 		return "250 ok", os.Rename(s.from, name)
 	case "REST":
 		s.offset, err = strconv.ParseInt(argument, 10, 64)

@@ -257,6 +257,10 @@ func TestGoogleDrive(t *testing.T) {
 			t.Errorf("%s\ngot  %swant %s", sql, got, want)
 		}
 	}
+	_, keyFile, _ := strings.Cut(drive, "keyFile=")
+	if got := storeFailure(t, "query", filepath.Dir(keyFile), drive, "-e", "SELECT * FROM `key.json`"); strings.Contains(got, "PRIVATE") {
+		t.Errorf("the key is a table: %s", got)
+	}
 	if got := storeFailure(t, "query", strings.Replace(drive, "top", "unknown", 1), "-e", "SHOW TABLES"); !strings.Contains(got, "not shared with reader@example.test") {
 		t.Errorf("got %s", got)
 	}
