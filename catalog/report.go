@@ -104,6 +104,16 @@ func (s *Schema) inspect(ctx context.Context, name string, row map[string]string
 	return nil
 }
 
+// Reading lists the settings, given or detected, under which the table's first file is read.
+func (t *Table) Reading() []settings.Pair {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if pieces := piecesOf(t.members); len(pieces) > 0 {
+		return pieces[0].reading()
+	}
+	return nil
+}
+
 // reading lists the settings, given or detected, under which the piece is read.
 func (p *piece) reading() []settings.Pair {
 	choice, _ := p.member.choose(p.name)

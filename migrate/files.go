@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strconv"
 
 	"ccvfs/backends"
 	"ccvfs/batch"
@@ -130,10 +131,8 @@ func (d *delivery) write(ctx context.Context) error {
 }
 
 func (d *delivery) writeFile(ctx context.Context, path string, out tables.Output) error {
-	if out.Name, out.To = path, d.target.Stream; out.To == io.Discard {
-		return batch.Each(ctx, out.Rows, func(*batch.Batch) error { return nil })
-	} else if out.To != nil {
-		return formats.Write(ctx, out)
+	if out.Name, out.To = path, d.target.Stream; out.To != nil {
+		return printRows(ctx, out)
 	}
 	upload, err := d.target.store.Create(ctx, path)
 	if err != nil {
@@ -144,6 +143,32 @@ func (d *delivery) writeFile(ctx context.Context, path string, out tables.Output
 		return err
 	}
 	return upload.Finish()
+}
+
+// printRows shows rows to a person, so nothing is quoted or refused.
+func printRows(ctx context.Context, out tables.Output) error {
+	var text []byte
+	return batch.InOrder(ctx, out.Rows, func(b *batch.Batch) error {
+		text = text[:0]
+		for row := 0; row < b.Rows && out.To != io.Discard; row++ {
+			for i, v := range b.Cols {
+				if i > 0 {
+					text = append(text, out.Settings.ColSep...)
+				}
+				switch {
+				case v.Nulls.Has(row):
+					text = append(text, "null"...)
+				case v.Type.Kind == batch.Boolean:
+					text = strconv.AppendBool(text, v.Ints[row] != 0)
+				default:
+					text = v.AppendShortText(text, row)
+				}
+			}
+			text = append(text, '\n')
+		}
+		_, err := out.To.Write(text)
+		return err
+	})
 }
 
 // publish shows the new files and then removes those they replace. A job

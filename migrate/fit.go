@@ -103,6 +103,13 @@ func holds(t batch.Type, v *batch.Vector) bool {
 
 // convert appends each value as to's type, or NULL where it is a misfit.
 func (f *fitted) convert(to, from *batch.Vector, column *database.Column) {
+	if from.Type.Kind == batch.Text && !to.Type.Kind.HasSpans() {
+		// Most batches have no misfit. The others are gone through again, for the reasons.
+		if _, misfits := (infer.Rule{Type: to.Type, Declared: true}).Convert(new(infer.Style), from, to, nil); len(misfits) == 0 {
+			return
+		}
+		to.Reset(to.Type)
+	}
 	quick := shortcut(to.Type, from)
 	for row := range from.Len() {
 		var err error
@@ -161,7 +168,7 @@ func appendNumeral(to, from *batch.Vector, row int) error {
 	start := len(to.Data)
 	spelled := from.AppendText(to.Data, row)
 	text := bytes.TrimSpace(spelled[start:])
-	if _, err := strconv.ParseFloat(string(text), 64); errors.Is(err, strconv.ErrSyntax) || bytes.ContainsAny(text, "xX_") {
+	if !isNumeral(text) {
 		// It may yet be a way to write NULL.
 		number := batch.Vector{Type: batch.Type{Kind: batch.Double}}
 		if err := infer.Cast(&number, from, row); err != nil {
@@ -175,6 +182,12 @@ func appendNumeral(to, from *batch.Vector, row int) error {
 	to.Data = append(spelled[:start], text...)
 	to.EndValue(start)
 	return nil
+}
+
+func isNumeral(text []byte) bool {
+	_, err := strconv.ParseFloat(string(text), 64)
+	// Go also reads hexadecimal numbers.
+	return !errors.Is(err, strconv.ErrSyntax) && bytes.IndexByte(text, 'x') < 0 && bytes.IndexByte(text, 'X') < 0
 }
 
 func appendTruth(to, from *batch.Vector, row int) bool {

@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sort"
 	"time"
@@ -21,8 +22,9 @@ type Pace struct {
 
 const (
 	defaultPartBytes = 4 << 20
-	// partRejects keeps a part's entry in the ledger small.
-	partRejects = 1000
+	// These keep a part's entry in the ledger small, even if all its rows are bad.
+	tolerantPartRows = 20_000
+	partRejects      = 1000
 )
 
 // part is a run of consecutive rows of the input, encoded for the database.
@@ -89,7 +91,10 @@ type rowRange struct {
 func (c *cutter) run(ctx context.Context, rows batch.Stream) error {
 	slices.SortFunc(c.loaded, func(a, b rowRange) int { return cmp.Compare(a.First, b.First) })
 	c.pace.PartBytes = cmp.Or(c.pace.PartBytes, defaultPartBytes)
-	c.pace.PartRows = cmp.Or(c.pace.PartRows, 1<<30)
+	if c.tally.tolerant() {
+		c.pace.PartRows = cmp.Or(c.pace.PartRows, tolerantPartRows)
+	}
+	c.pace.PartRows = cmp.Or(c.pace.PartRows, math.MaxInt)
 	// A part of a slow load is a second's worth at most.
 	c.pace.PartRows = min(c.pace.PartRows, cmp.Or(c.pace.RowsPerSecond, c.pace.PartRows))
 	c.pace.PartBytes = min(c.pace.PartBytes, cmp.Or(c.pace.BytesPerSecond, c.pace.PartBytes))

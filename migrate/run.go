@@ -9,13 +9,16 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"ccvfs/backends"
 	"ccvfs/backends/database"
 	"ccvfs/backends/local"
+	"ccvfs/catalog"
 	"ccvfs/engine"
 	"ccvfs/engine/write"
+	"ccvfs/tables"
 )
 
 // run is one attempt at a job.
@@ -163,6 +166,9 @@ func (r *run) decide(ctx context.Context) (resuming bool, err error) {
 	case head.State == done && same && remains:
 		r.record.Status = AlreadyLoaded
 	case head.State == done:
+		if remains {
+			r.host.Say("the input has changed since the last run, so all of it is loaded on top")
+		}
 	case same:
 		r.host.Say("resuming the run of %s", head.Run[:len("20060102T150405")])
 		r.record.Run = head.Run
@@ -230,7 +236,7 @@ func (r *run) execute(ctx context.Context) error {
 		}
 		a := pending[0]
 		pending = pending[1:]
-		s := &share{name: a.shareName(), journal: r.journals[a.target], whole: a.late || strings.Contains(step.SQL, "@") && len(r.Steps) > 1, onTop: r.Force || a.clears}
+		s := &share{name: a.shareName(), journal: r.journals[a.target], whole: a.late || a.loads() && write.UsesVariables(a.change.Query), onTop: r.Force || a.clears}
 		s.ledger, _ = s.journal.(*ledger)
 		if s.mark, err = s.journal.read(ctx, s.name); err != nil {
 			return err
@@ -249,6 +255,7 @@ func (r *run) execute(ctx context.Context) error {
 }
 
 func (r *run) runChange(ctx context.Context, session *engine.Session, a *action, s *share) error {
+	earlier := len(session.Warnings())
 	c, err := r.targets.prepare(ctx, session, a.change.Statement)
 	if err != nil {
 		return err
@@ -260,8 +267,18 @@ func (r *run) runChange(ctx context.Context, session *engine.Session, a *action,
 	if !s.interrupted() || c.Action != write.Create {
 		c.tally.log = r.targets.history.rejectLog(r.record.Job, r.record.Run, s.name)
 	}
+	var warnings []string // of the format that is written
+	var mu sync.Mutex
+	ctx = tables.WithWarnings(ctx, func(message string) {
+		mu.Lock()
+		defer mu.Unlock()
+		warnings = append(warnings, message)
+	})
 	err = r.track(c, "loading", func() error { return c.apply(ctx) })
-	for _, warning := range session.Warnings() {
+	for _, table := range c.files {
+		r.sayTop(table)
+	}
+	for _, warning := range append(session.Warnings()[earlier:], warnings...) {
 		r.host.Say("warning: %s", warning)
 	}
 	if counts := c.tally.counts(); err != nil {
@@ -271,6 +288,19 @@ func (r *run) runChange(ctx context.Context, session *engine.Session, a *action,
 		}
 	}
 	return err
+}
+
+// sayTop tells what was taken for a header or a title, since those rows are not counted as read.
+func (r *run) sayTop(table *catalog.Table) {
+	var facts []string
+	for _, pair := range table.Reading() {
+		if pair.Key == "header" || pair.Key == "skipRows" || pair.Key == "skipFooter" {
+			facts = append(facts, pair.Key+"="+pair.Value)
+		}
+	}
+	if len(facts) > 0 && r.Identity == "" {
+		r.host.Say("read %s with %s", table.Path, strings.Join(facts, ", "))
+	}
 }
 
 // runOwn runs SQL in a database's own dialect, in one transaction with its mark where the database allows that.

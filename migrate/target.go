@@ -35,7 +35,7 @@ type TargetConfig struct {
 	Session []string
 	// Names, if set, names the files in place of a statement's table.
 	Names *FileNames
-	// Stream, if set, takes the place of Location, and gets what a file would.
+	// Stream, if set, takes the place of Location, and has the rows printed to it.
 	Stream io.Writer
 }
 

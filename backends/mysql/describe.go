@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -115,7 +117,7 @@ func describeType(native, full string, sizes []string) database.Column {
 	case "tinyblob", "blob", "mediumblob", "longblob", "geometry", "point", "linestring", "polygon":
 		t.Kind = batch.Bytes
 	case "json":
-		t.Kind = batch.JSON
+		t.Kind, column.Check = batch.JSON, database.Where("json, which keeps only what a double holds of a number", keepsNumbers)
 	}
 	return column
 }
@@ -138,6 +140,34 @@ func describeInteger(column *database.Column, full string, precision int) {
 	} else if bits < 32 {
 		column.Check = database.Between(full, -1<<(bits-1), 1<<(bits-1)-1)
 	}
+}
+
+// keepsNumbers reports whether each number of a document is a 64-bit integer, or a double to the last digit.
+func keepsNumbers(v *batch.Vector, row int) bool {
+	document, digits := v.Bytes(row), 0
+	const alwaysKept = 15
+	if !slices.ContainsFunc(document, func(c byte) bool {
+		if digits++; c != '.' && c-'0' > 9 {
+			digits = 0
+		}
+		return digits > alwaysKept
+	}) {
+		return true
+	}
+	decoder := json.NewDecoder(bytes.NewReader(document))
+	decoder.UseNumber()
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		number, ok := token.(json.Number)
+		if whole, isWhole := new(big.Int).SetString(number.String(), 10); !ok || isWhole && (whole.IsInt64() || whole.IsUint64()) {
+			continue
+		}
+		double, _ := number.Float64() // a number out of range gives an infinity, which is no Rat
+		kept, _ := new(big.Rat).SetString(strconv.FormatFloat(double, 'e', -1, 64))
+		if given, _ := new(big.Rat).SetString(number.String()); kept == nil || given == nil || kept.Cmp(given) != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // floatCheck knows that FLOAT(M,D) rounds to D places.

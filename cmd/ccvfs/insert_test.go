@@ -97,6 +97,9 @@ func TestValuesThatWouldChangeAreRejected(t *testing.T) {
 				{"uuid", "00000000-0000-0000-0000-000000000001", "1"}, {"money", "1.25", "1.255"}, {"jsonb", "[1]", `["\u0000"]`},
 			}
 		}
+		if strings.HasSuffix(db.Name(), "/mysql") {
+			columns = append(columns, column{"json", `[18446744073709551615, 0.30000000000000004, "12345678901234567.89"]`, "[12345678901234567.89]"})
+		}
 		var script string
 		files := map[string]string{}
 		for i, c := range append(columns, shared...) {

@@ -148,7 +148,7 @@ func TestWhenAJobRunsAgain(t *testing.T) {
 		says(db, run("--restart"), 1, "on top", "--force")
 		says(db, run("-p", "-Dafter=-1"), 1, "unfinished job", "--force")
 		db.exec("ALTER TABLE t DROP CONSTRAINT small")
-		says(db, run(), 0, "resuming", "100 read, 100 written")
+		says(db, run(), 0, "resuming", "header=true", "100 read, 100 written")
 		says(db, run(), 0, "already loaded this input")
 		db.wantEachOnce("t", 100)
 

@@ -109,7 +109,8 @@ func (r *reader) addColumn(o *object) {
 		column.Type.Kind = batch.Boolean
 	case "date":
 		column.Type = batch.Type{Kind: batch.DateTime, Scale: 6}
-		if column.DateFormat == "" {
+		if slices.Contains([]string{"", "yyyy-MM-dd", "yyyy-MM-dd HH:mm:ss"}, column.DateFormat) {
+			column.DateFormat = "" // these are read fastest without a pattern
 			break
 		}
 		if pattern, err := datefmt.Compile(column.DateFormat); err != nil {

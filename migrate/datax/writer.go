@@ -117,7 +117,7 @@ func (w *writer) readWriteMode(p *object) {
 }
 
 func (w *writer) readStream(p *object, stdout io.Writer) {
-	w.settings = layer{{Key: "quote", Value: "none"}, {Key: "escape", Value: `\`}, {Key: "writeMode", Value: "overwrite"}}
+	w.settings = layer{{Key: "quote", Value: "none"}, {Key: "writeMode", Value: "overwrite"}}
 	w.readText(p, "\t", "null")
 	w.target.Names = &migrate.FileNames{Dir: ".", Stem: p.text("fileName", "output")}
 	prints := p.flag("print", true)

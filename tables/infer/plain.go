@@ -44,7 +44,12 @@ func (r Rule) appendPlain(style *Style, cells, to *batch.Vector) bool {
 	case kind == batch.Date && len(style.patterns) == 0:
 		done = plainDates(values, spans, cells.Data)
 	case kind == batch.DateTime && len(style.patterns) == 0 && style.zone == nil:
-		done = plainDateTimes(values, spans, cells.Data, r.Type.Scale)
+		if done = plainDateTimes(values, spans, cells.Data, r.Type.Scale); done == 0 {
+			done = plainDates(values, spans, cells.Data)
+			for i := range values[:done] {
+				values[i] *= batch.Day
+			}
+		}
 	default:
 		return false
 	}

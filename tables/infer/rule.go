@@ -67,7 +67,7 @@ func (r Rule) convertText(style *Style, cells, scratch *batch.Vector, misfits []
 			continue
 		}
 		cell, mark, span := cells.Bytes(row), markOf(cells, row), &scratch.Spans[row]
-		if style.trim && r.Type.Kind == batch.Text {
+		if style.trim && r.Type.Kind == batch.Text && len(cell) > 0 && min(cell[0], cell[len(cell)-1]) <= ' ' {
 			cell = bytes.TrimLeft(cell, " \t")
 			span.Start = span.End - uint32(len(cell))
 			cell = bytes.TrimRight(cell, " \t")
