@@ -39,6 +39,7 @@ func TestAnswers(t *testing.T) {
 		{"SELECT region, SUM(amount), GROUPING(region) FROM sales GROUP BY region WITH ROLLUP", "East,0.25,0|east,13.50,0|west,<null>,0|<null>,13.75,1"},
 		{"SELECT region, RANK() OVER (ORDER BY COUNT(*) DESC) AS r FROM sales GROUP BY region HAVING MAX(id) > 2 ORDER BY r", "east,1|west,2"},
 		{"SELECT amount FROM sales UNION SELECT 0.125 UNION SELECT 3 ORDER BY 1 LIMIT 3 OFFSET 1", "0.125|0.250|3.000"},
+		{"SELECT SUM(id), SUM(id) / (SELECT SUM(id) FROM sales) FROM sales GROUP BY region ORDER BY 1", "2,0.2000|3,0.3000|5,0.5000"},
 		{"SELECT '' EXCEPT SELECT 'a'", ""},
 		{"SELECT * FROM (VALUES ROW(1), ROW(300), ROW(NULL)) v", "1|300|<null>"},
 		{"SELECT COUNT(*), MAX(n) FROM (SELECT 0 n" + strings.Repeat(" UNION ALL SELECT 1.5", 99) + ") v", "100,1.5"},

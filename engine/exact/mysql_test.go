@@ -206,18 +206,18 @@ func refusal(err error) string {
 // that it does not recognise, and for a window ordered by a constant.
 var stricterInMySQL = []uint16{1267, 1270, 1271, 3995, 1055, 1056, 3065, 3592}
 
-// mysqlFaults has the generated queries to which MySQL's own answer is wrong, each under its reason.
+// knownDifferences has generated queries that we answer differently on purpose, each under its reason.
 //
-//go:embed testdata/mysql-faults.txt
-var mysqlFaults string
+//go:embed testdata/known-differences.txt
+var knownDifferences string
 
 // judge says how a query ended, or else what is wrong with our answer.
 func judge(query string, isOrdered bool, ours, theirs answer) (outcome, fault string) {
 	var refused *driver.MySQLError
 	errors.As(theirs.err, &refused)
 	switch {
-	case slices.Contains(strings.Split(mysqlFaults, "\n"), query):
-		return "MySQL is wrong", ""
+	case slices.Contains(strings.Split(knownDifferences, "\n"), query) && ours.err == nil:
+		return "a known difference", ""
 	case theirs.err != nil && (refused == nil || refused.Number == 1064):
 		return "", fmt.Sprint("MySQL did not run it: ", theirs.err)
 	case ours.err != nil && theirs.err != nil:

@@ -13,6 +13,7 @@ import (
 // Rewrite corrects a parsed statement in place. Call it once, after any other change.
 func Rewrite(statement ast.Statement, has HasColumn) (err error) {
 	replace(statement, nil, asCall)
+	var labels labeler
 	syntax.Inspect(statement, func(node any) bool {
 		switch node := node.(type) {
 		case *ast.Where:
@@ -31,8 +32,8 @@ func Rewrite(statement ast.Statement, has HasColumn) (err error) {
 		case *ast.Select:
 			has.expandAliases(node)
 			orderByName(node.OrderBy, node)
-			labelWindows(node.OrderBy)
 			err = regroup(node)
+			labels.assign(node)
 		case *ast.SetOp:
 			balance(node)
 			node.Left, node.Right = asBranch(node.Left), asBranch(node.Right)
@@ -47,14 +48,26 @@ func Rewrite(statement ast.Statement, has HasColumn) (err error) {
 	return err
 }
 
-// labelWindows keeps the planner from calling a window function ambiguous that is also selected.
-func labelWindows(order ast.OrderBy) {
-	count := 0
-	syntax.Walk(order, func(f *ast.FuncExpr) {
-		if count++; f.Over != nil {
-			f.Qualifier = ast.NewTableIdent("#" + strconv.Itoa(count))
-		}
-	})
+// A labeler tells calls apart that the planner knows only by their text. It would take an aggregate
+// for the same one of an outer query, and call a window in ORDER BY ambiguous that is also selected.
+type labeler struct{ selects int }
+
+func (l *labeler) assign(s *ast.Select) {
+	label, windows := strconv.Itoa(l.selects), 0
+	for _, clause := range []ast.SQLNode{s.SelectExprs, s.Having, s.OrderBy} {
+		_, isOrder := clause.(ast.OrderBy)
+		syntax.Inspect(clause, func(node any) bool {
+			if f, ok := node.(*ast.FuncExpr); ok && f.Over != nil && isOrder {
+				windows++
+				f.Qualifier = ast.NewTableIdent("#" + label + "#" + strconv.Itoa(windows))
+			} else if ok && l.selects > 0 && (f.Over != nil || isAggregateCall(f)) {
+				f.Qualifier = ast.NewTableIdent("#" + label)
+			}
+			_, isSubquery := node.(*ast.Subquery)
+			return !isSubquery
+		})
+	}
+	l.selects++
 }
 
 func firstSelect(query ast.SelectStatement) *ast.Select {

@@ -59,7 +59,7 @@ func (s *settler) settleTree(ctx *sql.Context, node sql.Node) (_ sql.Node, err e
 	}
 	switch n := node.(type) {
 	case *plan.SetOp:
-		node, err = s.settleSetOp(ctx, n)
+		return s.settleSetOp(ctx, n)
 	case *plan.Distinct:
 		if slices.ContainsFunc(n.Schema(ctx), isCollated) {
 			node, err = distinct(ctx, n.Child)

@@ -156,16 +156,16 @@ func addTime(sign int64) binder {
 			sum := a.microseconds + sign*b.microseconds
 			moment := time.UnixMicro(sum).UTC()
 			switch {
-			case b.isDated, a.isDated && value.InCalendar(moment) == nil:
+			case b.isDated, a.isDated && value.InCalendar(moment) == nil, !a.isDated && max(sum, -sum) > value.MaxTime:
 				return nil
 			case a.isDated && typ == types.LongText:
 				return spellMoment(moment)
 			case a.isDated:
 				return moment
 			case typ == types.LongText:
-				return value.Clamp(sum).String()
+				return types.Timespan(sum).String()
 			}
-			return value.Clamp(sum)
+			return types.Timespan(sum)
 		})
 	}
 }
