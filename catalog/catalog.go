@@ -114,7 +114,11 @@ func (c *Catalog) add(config SourceConfig) error {
 	if c.source(name) != nil {
 		return fmt.Errorf("two sources are called %s; name them with NAME=LOCATION", name)
 	}
-	root, err := stores.Open(config.Location, config.Settings)
+	open := stores.Open
+	if config.Target {
+		open = stores.OpenTarget
+	}
+	root, err := open(config.Location, config.Settings)
 	if err != nil {
 		return fmt.Errorf("source %s: %w", name, err)
 	}

@@ -41,7 +41,7 @@ func (s *Source) folder(ctx context.Context, dir string, age freshness) (*folder
 		}
 	}
 	if old, ok := s.catalog.folders.Get(key); ok && age == recent {
-		if s.Remote && time.Since(old.listed) < listingLife || !f.modTime.IsZero() && f.modTime.Equal(old.modTime) {
+		if s.Remote && !s.target && time.Since(old.listed) < listingLife || !f.modTime.IsZero() && f.modTime.Equal(old.modTime) {
 			return old, nil
 		}
 	}
@@ -67,7 +67,11 @@ func nameOf(file backends.Entry) named { return named{plainName(path.Base(file.P
 
 func (s *Source) list(ctx context.Context, dir string) ([]backends.Entry, error) {
 	if s.File == "" {
-		return s.List(ctx, dir)
+		entries, err := s.List(ctx, dir)
+		if s.target && dir == "." && isMissing(err) {
+			return nil, nil // the first write makes it
+		}
+		return entries, err
 	}
 	entry, err := s.Stat(ctx, s.File)
 	if isMissing(err) {

@@ -72,6 +72,7 @@ var errStale = errors.New("the types of a table keep changing")
 func (a *attempt) try(tree ast.Statement) (*Result, error) {
 	e := a.session.engine
 	a.planned = nil
+	varies := a.hooks.Carry != nil && dependsOnRun(tree)
 	bound, flags, err := planbuilder.New(a.ctx, e.analyzer.Catalog, nil).BindOnly(tree, a.text, nil)
 	if err == nil {
 		err = a.checkVariables(bound)
@@ -95,7 +96,7 @@ func (a *attempt) try(tree ast.Statement) (*Result, error) {
 	if a.planned, err = e.planner.Plan(a.ctx, analyzed); err != nil {
 		return nil, err
 	}
-	if a.hooks.Carry != nil {
+	if a.hooks.Carry != nil && !varies {
 		if carrying, ok := vector.RowByRow(a.ctx, a.planned, a.hooks.Carry...); ok {
 			a.planned, result.RowByRow = carrying, true
 		}

@@ -236,7 +236,7 @@ func (r *run) execute(ctx context.Context) error {
 		}
 		a := pending[0]
 		pending = pending[1:]
-		s := &share{name: a.shareName(), journal: r.journals[a.target], whole: a.late || a.loads() && write.UsesVariables(a.change.Query), onTop: r.Force || a.clears}
+		s := &share{name: a.shareName(), journal: r.journals[a.target], whole: a.late, onTop: r.Force || a.clears}
 		s.ledger, _ = s.journal.(*ledger)
 		if s.mark, err = s.journal.read(ctx, s.name); err != nil {
 			return err

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"ccvfs/backends/storetest"
 )
 
 const everyType = `[{"column":"b","typeName":"boolean"},{"column":"i","typeName":"integer"},{"column":"l","typeName":"bigint"},
@@ -256,6 +258,25 @@ func TestAFullDiskLeavesFilesAsTheyWere(t *testing.T) {
 	names, _ := filepath.Glob(filepath.Join(lake, "*"))
 	if content, _ := os.ReadFile(old); string(content) != "old\n" || len(names) != 1 {
 		t.Errorf("the folder holds %v, and the old file %q", names, content)
+	}
+}
+
+func TestEachStoreIsATarget(t *testing.T) {
+	data := folder(t, map[string]string{"t.csv": idsAndNames(3)})
+	job := writeFile(t, t.TempDir(), "job.sql", `SET 'lake.t.writeMode' = 'append'; INSERT INTO lake.t SELECT * FROM t`)
+	for name, place := range storetest.Places() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			target := "lake=" + place(t).Join("new")
+			const count = "SELECT COUNT(*) AS n FROM lake.`t*.csv`;"
+			got := query(t, "SHOW TABLES FROM lake; INSERT INTO lake.t SELECT * FROM t; SELECT MAX(id) AS n FROM lake.t", data, "--target", target)
+			says(t, ccvfs(t, "run", job, data, "--target", target), 0, "3 written")
+			says(t, ccvfs(t, "run", job, data, "--target", target), 0, "already loaded")
+			got += query(t, count+"INSERT INTO lake.t SELECT * FROM t LIMIT 1;"+count, data, "--target", target, "-o", "writeMode=overwrite")
+			if got != `{"n":3}`+"\n"+`{"n":6}`+"\n"+`{"n":1}`+"\n" {
+				t.Errorf("read back %s", got)
+			}
+		})
 	}
 }
 

@@ -134,6 +134,16 @@ func TestAJobInOneTransactionSurvivesACutCommit(t *testing.T) {
 	})
 }
 
+func TestAQueryThatMayChangeIsOneTransaction(t *testing.T) {
+	db, data := newTestDB(t, "POSTGRES"), folder(t, map[string]string{"t.csv": idsAndNames(100)})
+	db.exec("CREATE TABLE t (id int CHECK (id < 95), name text)")
+	for _, condition := range []string{"id < YEAR(CURDATE())", "id < YEAR(CURRENT_TIMESTAMP)", "id < UNIX_TIMESTAMP()", "id > @least", "RAND() < 2"} {
+		job := writeFile(t, t.TempDir(), "job.sql", "SET @least = 0; CREATE VIEW v AS SELECT * FROM t WHERE "+condition+"; INSERT INTO db.t SELECT * FROM v")
+		says(t, db.ccvfs("run", job, data, "--part-rows", "10"), 1, "check constraint")
+		db.want("SELECT COUNT(*) FROM t", "0")
+	}
+}
+
 func TestWhenAJobRunsAgain(t *testing.T) {
 	onDatabases(t, func(db *testDB) {
 		data := folder(db, map[string]string{"t.csv": idsAndNames(100)})

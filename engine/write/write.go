@@ -140,9 +140,3 @@ func Schemas(tree ast.SQLNode, schema string) (schemas []string) {
 	})
 	return schemas
 }
-
-// UsesVariables reports whether a query reads a variable.
-func UsesVariables(query ast.SelectStatement) (found bool) {
-	syntax.Walk(query, func(column *ast.ColName) { found = found || strings.HasPrefix(column.Name.String(), "@") })
-	return found
-}
