@@ -12,7 +12,7 @@ import (
 
 // BoxRows copies a batch into rows of the schema. Column i of the batch goes to
 // position places[i], and other positions stay nil; nil places keep the order.
-func BoxRows(b *batch.Batch, schema sql.Schema, places []int) ([]sql.Row, error) {
+func BoxRows(b *batch.Batch, schema sql.Schema, places []int) []sql.Row {
 	width := len(schema)
 	values := make([]any, b.Rows*width)
 	rows := make([]sql.Row, b.Rows)
@@ -24,14 +24,10 @@ func BoxRows(b *batch.Batch, schema sql.Schema, places []int) ([]sql.Row, error)
 			place = places[place]
 		}
 		for row := range rows {
-			value, err := Box(v, row, schema[place].Type)
-			if err != nil {
-				return nil, err
-			}
-			rows[row][place] = value
+			rows[row][place] = Box(v, row, schema[place].Type)
 		}
 	}
-	return rows, nil
+	return rows
 }
 
 // Rows iterates over a stream in row order, while its parts run and are boxed in
@@ -44,9 +40,9 @@ func Rows(ctx context.Context, stream batch.Stream, schema sql.Schema, places []
 		var turns batch.Turns
 		it.err = batch.Run(ctx, stream, func(ctx context.Context, seq int, part batch.Part) error {
 			err := part(ctx, func(b *batch.Batch) error {
-				rows, err := BoxRows(b, schema, places)
-				if err != nil || len(rows) == 0 {
-					return err
+				rows := BoxRows(b, schema, places)
+				if len(rows) == 0 {
+					return nil
 				}
 				if err := turns.Wait(ctx, seq); err != nil {
 					return err

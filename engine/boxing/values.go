@@ -1,6 +1,7 @@
 package boxing
 
 import (
+	"bytes"
 	"fmt"
 	"math/big"
 	"strconv"
@@ -12,37 +13,36 @@ import (
 	"github.com/dolthub/vitess/go/sqltypes"
 
 	"ccvfs/batch"
-	"ccvfs/engine/exact/value"
 )
 
 // Box copies one row of a vector into a new value of the engine type t, where
 // v.Type is BatchType(t). NULL is nil.
-func Box(v *batch.Vector, row int, t sql.Type) (any, error) {
+func Box(v *batch.Vector, row int, t sql.Type) any {
 	if v.Nulls.Has(row) {
-		return nil, nil
+		return nil
 	}
 	switch v.Type.Kind {
 	case batch.Text:
-		return string(v.Bytes(row)), nil
+		return string(v.Bytes(row))
 	case batch.Bytes:
-		return append([]byte{}, v.Bytes(row)...), nil
+		return append([]byte{}, v.Bytes(row)...)
 	case batch.JSON:
-		return value.ParseJSON(v.Bytes(row))
+		return newDocument(bytes.Clone(v.Bytes(row)))
 	case batch.Double:
 		if t.Type() == sqltypes.Float32 {
-			return float32(v.Floats[row]), nil
+			return float32(v.Floats[row])
 		}
-		return v.Floats[row], nil
+		return v.Floats[row]
 	case batch.Date:
-		return time.UnixMicro(v.Ints[row] * batch.Day).UTC(), nil
+		return time.UnixMicro(v.Ints[row] * batch.Day).UTC()
 	case batch.DateTime:
-		return time.UnixMicro(v.Ints[row]).UTC(), nil
+		return time.UnixMicro(v.Ints[row]).UTC()
 	case batch.Time:
-		return types.Timespan(v.Ints[row]), nil
+		return types.Timespan(v.Ints[row])
 	case batch.Decimal:
-		return boxDecimal(v, row, t), nil
+		return boxDecimal(v, row, t)
 	}
-	return boxInteger(v.Ints[row], t), nil
+	return boxInteger(v.Ints[row], t)
 }
 
 func boxDecimal(v *batch.Vector, row int, t sql.Type) any {
@@ -205,16 +205,6 @@ func appendExact(v *batch.Vector, value any) error {
 	}
 	v.AppendBig(unscaled)
 	return nil
-}
-
-func appendJSON(ctx *sql.Context, v *batch.Vector, value any) error {
-	document, ok := value.(sql.JSONWrapper)
-	if !ok {
-		return appendPrinted(ctx, v, types.JSON, value)
-	}
-	text, err := types.JsonToMySqlBytes(ctx, document)
-	v.AppendBytes(text)
-	return err
 }
 
 func appendPrinted(ctx *sql.Context, v *batch.Vector, t sql.Type, value any) error {

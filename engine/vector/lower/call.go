@@ -143,12 +143,10 @@ func (s *Statement) fromTemplate(op compute.Op, template sql.Expression, args []
 
 func (s *Statement) evaluator(template sql.Expression, result sql.Type, args []typed) compute.Function {
 	boxed := make(sql.Row, len(args))
-	return func(out *batch.Vector, vectors []*batch.Vector, rows []int32) (err error) {
+	return func(out *batch.Vector, vectors []*batch.Vector, rows []int32) error {
 		for _, row := range rows {
 			for i, v := range vectors {
-				if boxed[i], err = boxing.Box(v, int(row), args[i].boxed); err != nil {
-					return err
-				}
+				boxed[i] = boxing.Box(v, int(row), args[i].boxed)
 			}
 			v, err := template.Eval(s.ctx, boxed)
 			if err != nil {

@@ -283,8 +283,7 @@ func (s *Statement) cast(operand typed, cast *scalar.Call) *compute.Expr {
 		to.Kind == batch.BigInt && from.Kind.Exact() && from.Kind <= batch.BigInt:
 		return operand.Expr
 	case operand.Op == compute.Constant:
-		boxed, err := boxing.Box(operand.Value, 0, operand.boxed)
-		require(err == nil)
+		boxed := boxing.Box(operand.Value, 0, operand.boxed)
 		if folded := s.constant(withArgs(s.ctx, cast, expression.NewLiteral(boxed, operand.boxed))); folded != nil {
 			return folded
 		}

@@ -84,7 +84,7 @@ func (d *draft) input(i int) *relation {
 func (d *draft) anyInput(i int) *relation {
 	if d.children[i].relation == nil {
 		require(d.readsTable)
-		return d.children[i].unboxed()
+		return d.children[i].unwrapped().unboxed()
 	}
 	return d.input(i)
 }
