@@ -38,11 +38,7 @@ func (r *run) listFiles(ctx *sql.Context, l *listing) (rows []sql.Row, err error
 			if err != nil {
 				return err
 			}
-			boxed, err := boxing.BoxRows(report, l.schema, nil)
-			if err != nil {
-				return err
-			}
-			for _, row := range boxed {
+			for _, row := range boxing.BoxRows(report, l.schema, nil) {
 				row[0] = name
 				rows = append(rows, row)
 			}

@@ -215,9 +215,11 @@ func (b *binder) function(e *scalar.Call) *compute.Expr {
 	case isArithmetic && signed:
 		return b.withFallback(op, e, b.expr(e.Args[0]), b.expr(e.Args[1]))
 	case e.Name == "neg" && signed:
-		negated, err := scalar.Bind(b.ctx, "-", expression.NewLiteral(e.Type(b.ctx).Zero(), e.Type(b.ctx)), e.Args[0])
-		require(err == nil)
-		return b.convert(b.expr(negated), e.Type(b.ctx)).Expr
+		return b.negated(e, b.expr(e.Args[0]))
+	case e.Name == "abs" && signed:
+		operand := b.convert(b.expr(e.Args[0]), e.Type(b.ctx))
+		isNegative := compute.Test(compute.Less, operand.Expr, b.zero(operand).Expr)
+		return &compute.Expr{Op: compute.Case, Type: t, Args: []*compute.Expr{b.intern(isNegative), b.negated(e, operand), operand.Expr}}
 	case e.Name == "cast" && result == value.Date && kinds[0] == value.DateTime:
 		return b.cast(b.shifted(e.Args[0]), e)
 	case e.Name == "cast":
@@ -241,6 +243,15 @@ func (b *binder) function(e *scalar.Call) *compute.Expr {
 		return b.call(e, new(b.coarse(e.Args[0], unit)))
 	}
 	return nil
+}
+
+// negated subtracts the operand from zero. Where that overflows, e, which is a function of the operand, has the say.
+func (s *Statement) negated(e *scalar.Call, operand typed) *compute.Expr {
+	return s.fromTemplate(compute.Subtract, withArgs(s.ctx, e, placeholder(1, operand)), []typed{s.zero(operand), operand})
+}
+
+func (s *Statement) zero(like typed) typed {
+	return typed{s.intern(s.constant(expression.NewLiteral(0, like.boxed))), like.boxed}
 }
 
 func isUTC(zone *time.Location) bool {
