@@ -37,6 +37,15 @@ func (d *document) Clone(ctx context.Context) sql.JSONWrapper {
 	return parsed.Clone(ctx)
 }
 
+// String is the same for equal documents, as the engine hashes them by it.
+func (d *document) String() string {
+	parsed, err := d.parsed()
+	if err != nil {
+		return string(d.text)
+	}
+	return parsed.String()
+}
+
 func appendJSON(ctx *sql.Context, v *batch.Vector, boxed any) error {
 	switch boxed := boxed.(type) {
 	case *document:

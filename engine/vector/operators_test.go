@@ -45,7 +45,7 @@ func source(seed uint64, rows int, keys, step int64) ([]record, *rel.Source) {
 	}}
 	s.Read = func(places []int, _ []*compute.Expr) *rel.Step {
 		var batches []*batch.Batch
-		for chunk := range slices.Chunk(records, 500) {
+		for chunk := range slices.Chunk(records, 120) {
 			all := batch.New([]batch.Column{{Type: bigint}, {Type: bigint}, {Type: bigint}, {}}).Cols
 			for _, record := range chunk {
 				all[0].AppendInt(record.id)

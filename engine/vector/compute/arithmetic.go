@@ -27,7 +27,8 @@ func (f *frame) calculate(n *node, s *slot) (_ *batch.Vector, err error) {
 			out.Nulls[i] |= word
 		}
 	}
-	a, b, ok := s.args[0], s.args[len(s.args)-1], false
+	a, b := s.args[0], s.args[len(s.args)-1]
+	var ok bool
 	if n.Type.Kind == batch.Double {
 		out.Floats = batch.Resize(out.Floats, f.rows)
 		ok = calculateDoubles(out, n.Op, a, b)

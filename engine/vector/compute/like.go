@@ -17,10 +17,10 @@ func parsePattern(text []byte) pattern {
 	p := pattern{{nil}}
 	for i := 0; i < len(text); i++ {
 		last := &p[len(p)-1]
-		switch c := text[i]; {
-		case c == '%':
+		switch c := text[i]; c {
+		case '%':
 			p = append(p, stretch{nil})
-		case c == '_':
+		case '_':
 			*last = append(*last, nil)
 		default:
 			if c == '\\' && i+1 < len(text) {

@@ -30,7 +30,7 @@ func withArgs(ctx *sql.Context, e sql.Expression, args ...sql.Expression) sql.Ex
 }
 
 // withFallback applies op to the lowered arguments of e, and leaves to e what the kernel cannot do.
-func (s *Statement) withFallback(op compute.Op, e sql.Expression, args ...typed) *compute.Expr {
+func (s *statement) withFallback(op compute.Op, e sql.Expression, args ...typed) *compute.Expr {
 	fields := make([]sql.Expression, len(args))
 	for i, arg := range args {
 		fields[i] = placeholder(i, arg)
@@ -102,7 +102,7 @@ func (t *template) take(arg typed) sql.Expression {
 }
 
 // checkRepeatable declines an expression that must be evaluated for every row, or only by its own node.
-func (s *Statement) checkRepeatable(e sql.Expression) {
+func (s *statement) checkRepeatable(e sql.Expression) {
 	switch e := e.(type) {
 	case sql.Aggregation, sql.WindowAggregation, *expression.DistinctExpression, *expression.Star, *expression.BindVar:
 		require(false)
@@ -116,7 +116,7 @@ func (s *Statement) checkRepeatable(e sql.Expression) {
 	}
 }
 
-func (s *Statement) fromTemplate(op compute.Op, template sql.Expression, args []typed) *compute.Expr {
+func (s *statement) fromTemplate(op compute.Op, template sql.Expression, args []typed) *compute.Expr {
 	result := template.Type(s.ctx)
 	e := &compute.Expr{Op: op, Type: boxing.BatchType(result), Args: exprsOf(args), Name: template.String()}
 	e.Function = func() compute.Function {
@@ -141,7 +141,7 @@ func (s *Statement) fromTemplate(op compute.Op, template sql.Expression, args []
 	return s.intern(e)
 }
 
-func (s *Statement) evaluator(template sql.Expression, result sql.Type, args []typed) compute.Function {
+func (s *statement) evaluator(template sql.Expression, result sql.Type, args []typed) compute.Function {
 	boxed := make(sql.Row, len(args))
 	return func(out *batch.Vector, vectors []*batch.Vector, rows []int32) error {
 		for _, row := range rows {

@@ -20,7 +20,7 @@ func byBytes(t sql.Type) bool {
 }
 
 // key returns an expression whose stored values are equal and ordered as those of e are in SQL.
-func (s *Statement) key(e typed) *compute.Expr {
+func (s *statement) key(e typed) *compute.Expr {
 	if byBytes(e.boxed) {
 		return e.Expr
 	}
@@ -77,7 +77,7 @@ func (b *binder) compare(op compute.Op, left, right sql.Expression) *compute.Exp
 	return b.comparison(op, b.expr(left), b.expr(right))
 }
 
-func (s *Statement) comparison(op compute.Op, left, right typed) *compute.Expr {
+func (s *statement) comparison(op compute.Op, left, right typed) *compute.Expr {
 	common := comparedAs(left.boxed, right.boxed)
 	require(common != nil)
 	operands := []*compute.Expr{nil, nil}

@@ -73,7 +73,7 @@ func fitsVector(t sql.Type) bool {
 
 // binder lowers the expressions of one node.
 type binder struct {
-	*Statement
+	*statement
 	scope scope
 	// fields are the row that the expressions index into.
 	fields []typed
@@ -83,8 +83,8 @@ type binder struct {
 	correlated, mayCorrelate bool
 }
 
-func (s *Statement) binder(sc scope, input *relation) *binder {
-	return &binder{Statement: s, scope: sc, fields: slices.Concat(sc.outer, input.outputs), input: input}
+func (s *statement) binder(sc scope, input *relation) *binder {
+	return &binder{statement: s, scope: sc, fields: slices.Concat(sc.outer, input.outputs), input: input}
 }
 
 func (b *binder) expr(e sql.Expression) typed {
@@ -172,7 +172,7 @@ func (b *binder) kernel(e sql.Expression) *compute.Expr {
 }
 
 // constant returns nil if e fails, so that it fails only if a row comes to it.
-func (s *Statement) constant(e sql.Expression) *compute.Expr {
+func (s *statement) constant(e sql.Expression) *compute.Expr {
 	t := e.Type(s.ctx)
 	v := &batch.Vector{Type: boxing.BatchType(t)}
 	if result, err := e.Eval(s.ctx, nil); err != nil || boxing.Unbox(s.ctx, v, t, result) != nil {
@@ -246,11 +246,11 @@ func (b *binder) function(e *scalar.Call) *compute.Expr {
 }
 
 // negated subtracts the operand from zero. Where that overflows, e, which is a function of the operand, has the say.
-func (s *Statement) negated(e *scalar.Call, operand typed) *compute.Expr {
+func (s *statement) negated(e *scalar.Call, operand typed) *compute.Expr {
 	return s.fromTemplate(compute.Subtract, withArgs(s.ctx, e, placeholder(1, operand)), []typed{s.zero(operand), operand})
 }
 
-func (s *Statement) zero(like typed) typed {
+func (s *statement) zero(like typed) typed {
 	return typed{s.intern(s.constant(expression.NewLiteral(0, like.boxed))), like.boxed}
 }
 
@@ -277,7 +277,7 @@ func (b *binder) choice(e *scalar.Call, t batch.Type) *compute.Expr {
 }
 
 // convert casts a lowered expression.
-func (s *Statement) convert(e typed, to sql.Type) typed {
+func (s *statement) convert(e typed, to sql.Type) typed {
 	if cast, ok := scalar.Cast(s.ctx, placeholder(0, e), to).(*scalar.Call); ok {
 		return typed{s.intern(s.cast(e, cast)), to}
 	}
@@ -285,7 +285,7 @@ func (s *Statement) convert(e typed, to sql.Type) typed {
 }
 
 // cast is the given cast of another operand.
-func (s *Statement) cast(operand typed, cast *scalar.Call) *compute.Expr {
+func (s *statement) cast(operand typed, cast *scalar.Call) *compute.Expr {
 	target := cast.Type(s.ctx)
 	from, to := operand.Type, boxing.BatchType(target)
 	unsigned := value.KindOf(target) == value.Uint
@@ -308,7 +308,7 @@ func (s *Statement) cast(operand typed, cast *scalar.Call) *compute.Expr {
 }
 
 // intern returns the one expression that is like e, so that it is evaluated once and known by its address.
-func (s *Statement) intern(e *compute.Expr) *compute.Expr {
+func (s *statement) intern(e *compute.Expr) *compute.Expr {
 	if e.Op == compute.Column {
 		return e
 	}

@@ -18,8 +18,8 @@ import (
 	"ccvfs/engine/vector/spill"
 )
 
-// Statement is what the nodes of one plan share.
-type Statement struct {
+// statement is what the nodes of one plan share.
+type statement struct {
 	ctx     *sql.Context
 	budget  *spill.Budget
 	enabled bool
@@ -39,7 +39,7 @@ type Statement struct {
 
 // Plan replaces each use of a Table by a Node. Unless enabled, the Node only scans, and skips files and columns.
 func Plan(ctx *sql.Context, analyzed sql.Node, enabled bool, budget *spill.Budget) (sql.Node, error) {
-	s := &Statement{
+	s := &statement{
 		ctx: ctx, budget: budget, enabled: enabled,
 		interned: map[string]*compute.Expr{}, signatures: map[*compute.Expr]string{}, origins: map[*rel.Source]origin{},
 	}
@@ -61,7 +61,7 @@ type scope struct {
 
 // draft is a node of the plan, with its relation if it and all below it could be lowered.
 type draft struct {
-	*Statement
+	*statement
 	node       sql.Node
 	scope      scope
 	children   []*draft
@@ -69,8 +69,8 @@ type draft struct {
 	readsTable bool
 }
 
-func (s *Statement) draft(n sql.Node, sc scope) *draft {
-	d := &draft{Statement: s, node: n, scope: sc}
+func (s *statement) draft(n sql.Node, sc scope) *draft {
+	d := &draft{statement: s, node: n, scope: sc}
 	for i, child := range n.Children() {
 		d.children = append(d.children, s.draft(child, d.childScope(i)))
 		d.readsTable = d.readsTable || d.children[i].readsTable
@@ -110,12 +110,11 @@ func (d *draft) finish(needed []bool) sql.Node {
 	}
 	n := d.node
 	if len(d.children) > 0 {
-		children, changed := make([]sql.Node, len(d.children)), false
+		children, scans := make([]sql.Node, len(d.children)), len(d.scans)
 		for i, needed := range d.neededOfChildren(needed) {
 			children[i] = d.children[i].finish(needed)
-			changed = changed || children[i] != d.children[i].node
 		}
-		if changed {
+		if len(d.scans) > scans {
 			n = d.check(n.WithChildren(d.ctx, children...))
 		}
 	}

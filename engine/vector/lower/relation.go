@@ -107,7 +107,7 @@ func (d *draft) filter(r *relation, condition sql.Expression) *relation {
 }
 
 // count evaluates the operand of LIMIT or OFFSET. go-mysql-server adds the two for a top-N.
-func (s *Statement) count(e sql.Expression) int64 {
+func (s *statement) count(e sql.Expression) int64 {
 	if sum, ok := e.(*expression.Arithmetic); ok {
 		a, b := s.count(sum.LeftChild), s.count(sum.RightChild)
 		return min(a, rel.NoLimit-b) + b
@@ -162,7 +162,7 @@ func (d *draft) union(n *plan.SetOp) *relation {
 }
 
 // conformed casts outputs to the types of a schema.
-func (s *Statement) conformed(outputs []typed, schema sql.Schema) []typed {
+func (s *statement) conformed(outputs []typed, schema sql.Schema) []typed {
 	require(len(outputs) == len(schema))
 	cast := make([]typed, len(outputs))
 	for i, column := range schema {

@@ -136,7 +136,7 @@ func bounds(read, conditions []*compute.Expr) (all []batch.Bound) {
 
 // opener reads the table the first time. If the row path comes back for more, as it does
 // for each row of an outer query, the second reading is recorded and serves all later ones.
-func (s *Statement) opener(scan Scan) func() batch.Stream {
+func (s *statement) opener(scan Scan) func() batch.Stream {
 	var opened bool
 	var replay func() batch.Stream
 	return func() batch.Stream {

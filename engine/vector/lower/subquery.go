@@ -113,7 +113,7 @@ func failure(t batch.Type, err error) *compute.Expr {
 }
 
 // once is the value of a subquery that is not correlated.
-func (s *Statement) once(inner *relation) *compute.Expr {
+func (s *statement) once(inner *relation) *compute.Expr {
 	result := inner.outputs[0].Expr
 	step := rel.Plan(inner.node, []*compute.Expr{result}, s.budget)
 	s.subqueries = append(s.subqueries, step)
@@ -134,7 +134,7 @@ func (s *Statement) once(inner *relation) *compute.Expr {
 }
 
 // parameterScope is the scope of a subquery that the row path runs for each of its rows, which have the given types.
-func (s *Statement) parameterScope(outer sql.Schema) scope {
+func (s *statement) parameterScope(outer sql.Schema) scope {
 	sc := scope{schema: outer, outer: make([]typed, len(outer)), parameters: len(outer), row: new(atomic.Pointer[sql.Row])}
 	for i, column := range outer {
 		if sc.outer[i].boxed = column.Type; fitsVector(column.Type) {
