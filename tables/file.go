@@ -68,6 +68,9 @@ func Open(ctx context.Context, format Format, in Input) (*File, error) {
 		return nil, err
 	}
 	f := &File{settings: in.Settings, style: infer.NewStyle(spelled)}
+	if outline.Trimmed {
+		f.style.KeepPadding()
+	}
 	known := &knowledge{layout: layout, outline: outline}
 	if known.columns, err = f.columnsOf(outline); err != nil {
 		return nil, err

@@ -110,6 +110,8 @@ type Outline struct {
 	Keyed bool
 	// Sample holds the first records, with a vector for each field, when any is Untyped.
 	Sample *batch.Batch
+	// Trimmed says that the format applies trim itself, since it spares quoted text.
+	Trimmed bool
 	// Whole says that Sample is the whole file.
 	Whole bool
 	// Rows is the number of records, or an estimate.

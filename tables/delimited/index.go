@@ -109,10 +109,15 @@ func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
 	if field == x.stride-1 {
 		dropReturns(data, spans, x.returns)
 	}
+	for i := 0; p.outline.Trimmed && i < len(spans); i++ {
+		if trimmed := trim(data, spans[i]); trimmed != spans[i] {
+			spans[i], special = trimmed, true
+		}
+	}
 	if !special && !p.Spaced {
 		return
 	}
-	if p.Spaced && field > 0 {
+	if p.Spaced && field > 0 && !p.outline.Trimmed {
 		for i, span := range spans {
 			if data[span.Start] == ' ' {
 				spans[i].Start++

@@ -52,7 +52,7 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 
 	l := &layout{splitter: t.splitter, settings: s, kernel: kernelFor(t.splitter), width: t.Width, trailing: t.trailing}
 	l.markSpecials()
-	l.outline = tables.Outline{Unit: "line", Detected: h.detected(t, h.lineAt(tableStart)-1)}
+	l.outline = tables.Outline{Unit: "line", Trimmed: s.Trim && !l.Verbatim, Detected: h.detected(t, h.lineAt(tableStart)-1)}
 	for _, name := range names {
 		field := tables.Field{Column: batch.Column{Name: string(bytes.TrimSpace(name.Text))}, Untyped: true}
 		if l.Verbatim && len(s.Declared) == 0 {

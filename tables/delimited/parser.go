@@ -249,6 +249,9 @@ func (p *parser) fill(first int) {
 }
 
 func (p *parser) store(col *batch.Vector, row int, c cell) {
+	if p.outline.Trimmed && !c.quoted {
+		c.Span = trim(p.data, c.Span)
+	}
 	text := p.data[c.Start:c.End]
 	switch {
 	case !c.quoted && (len(text) == 0 || p.special[text[0]]) && isOneOf(text, p.nulls):
@@ -260,6 +263,17 @@ func (p *parser) store(col *batch.Vector, row int, c cell) {
 		c.End = uint32(len(p.data))
 	}
 	col.Spans[row] = c.Span
+}
+
+// trim takes the spaces and tabs off both ends of a span.
+func trim(data []byte, span batch.Span) batch.Span {
+	for span.Start < span.End && (data[span.Start] == ' ' || data[span.Start] == '\t') {
+		span.Start++
+	}
+	for span.Start < span.End && (data[span.End-1] == ' ' || data[span.End-1] == '\t') {
+		span.End--
+	}
+	return span
 }
 
 func (s *splitter) row(data []byte, cells []cell) grid.Row {

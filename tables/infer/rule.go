@@ -57,7 +57,7 @@ func (r Rule) appendEach(style *Style, cells, to *batch.Vector, stop int, misfit
 
 func (r Rule) convertText(style *Style, cells, scratch *batch.Vector, misfits []int32) (*batch.Vector, []int32) {
 	marked := len(cells.Marks) > 0
-	if r.Type == cells.Type && !r.Vacant && !style.trim && !marked {
+	if r.Type == cells.Type && !r.Vacant && !style.trim && !style.nullsInText && !marked {
 		return cells, misfits
 	}
 	scratch.Reset(r.Type)
@@ -67,14 +67,14 @@ func (r Rule) convertText(style *Style, cells, scratch *batch.Vector, misfits []
 			continue
 		}
 		cell, mark, span := cells.Bytes(row), markOf(cells, row), &scratch.Spans[row]
-		if style.trim && r.Type.Kind == batch.Text && len(cell) > 0 && min(cell[0], cell[len(cell)-1]) <= ' ' {
+		if style.trim && r.Type.Kind == batch.Text {
 			cell = bytes.TrimLeft(cell, " \t")
 			span.Start = span.End - uint32(len(cell))
 			cell = bytes.TrimRight(cell, " \t")
 			span.End = span.Start + uint32(len(cell))
 		}
 		switch {
-		case (style.trim || marked) && style.isNullFormat(cell):
+		case (style.nullsInText || marked) && style.isNullFormat(cell):
 			scratch.Nulls.Set(row)
 			*span = batch.Span{}
 		case !r.fits(cell), r.Vacant && !style.absent(bytes.TrimSpace(cell), mark),

@@ -19,7 +19,9 @@ type Style struct {
 	patterns   []*datefmt.Pattern
 	decimalSep byte
 	trim       bool
-	zone       *time.Location
+	// nullsInText says that nullFormat applies to the cells of text columns, which the format has not matched.
+	nullsInText bool
+	zone        *time.Location
 
 	semicolons bool // the separator of countries that write decimal commas
 	lean       byte // the decimal separator that the file's unambiguous columns use
@@ -27,9 +29,12 @@ type Style struct {
 
 // NewStyle takes nullFormat, dateFormat, decimalSep, trim and timeZone from the settings.
 func NewStyle(s settings.Settings) *Style {
-	style := &Style{nullFormat: s.NullFormat, decimalSep: s.DecimalSep, trim: s.Trim, zone: s.TimeZone, semicolons: s.ColSep == ";"}
+	style := &Style{nullFormat: s.NullFormat, decimalSep: s.DecimalSep, trim: s.Trim, nullsInText: s.Trim && len(s.NullFormat) > 0, zone: s.TimeZone, semicolons: s.ColSep == ";"}
 	return style.WithDateFormats(s.DateFormats...)
 }
+
+// KeepPadding is for cells that are already trimmed where they should be.
+func (s *Style) KeepPadding() { s.trim = false }
 
 // WithDateFormats returns the style with other date patterns, which settings has checked.
 func (s *Style) WithDateFormats(formats ...string) *Style {
