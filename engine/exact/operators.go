@@ -90,7 +90,7 @@ func asCall(e ast.Expr) ast.Expr {
 	case *ast.GroupConcatExpr:
 		return groupConcat(e)
 	case *ast.FuncExpr:
-		return function(e)
+		return functionCall(e)
 	}
 	return e
 }
@@ -216,15 +216,18 @@ func groupConcat(e *ast.GroupConcatExpr) ast.Expr {
 	}
 	f := call("group_concat", append([]ast.Expr{text, word(separator), word(directions)}, keys...)...)
 	f.Distinct = e.Distinct != ""
-	return function(f)
+	return functionCall(f)
 }
 
-func function(f *ast.FuncExpr) ast.Expr {
+func functionCall(f *ast.FuncExpr) ast.Expr {
 	name := f.Name.Lowered()
+	if name == "rand" && len(f.Exprs) > 0 {
+		return call("seeded rand", argumentsOf(f)...)
+	}
 	if name == "avg" {
 		sum, count := *f, syntax.Clone(f)
 		sum.Name, count.Name = ast.NewColIdent("sum"), ast.NewColIdent("count")
-		return call("avg of", function(&sum), function(count))
+		return call("avg of", functionCall(&sum), functionCall(count))
 	}
 	if f.Distinct && f.Over == nil && aggregate.IsAggregate(name) {
 		if f.Distinct = false; name != "min" && name != "max" {

@@ -226,11 +226,11 @@ func fn2[A, B any](typ sql.Type, f func(A, B) (any, error)) binder {
 		a, b := parameter[A](&s, 0), parameter[B](&s, 1)
 		return s.call(typ, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
 			x, err := args[0].Eval(ctx, row)
-			if x == nil || err != nil {
+			if err != nil {
 				return nil, err
 			}
 			y, err := args[1].Eval(ctx, row)
-			if y == nil || err != nil {
+			if x == nil || y == nil || err != nil {
 				return nil, err
 			}
 			return f(a(x), b(y))

@@ -21,18 +21,19 @@ func mathematics() library {
 		})
 	}
 	return library{
-		"abs":      keepingDigits(absolute),
-		"sign":     fn1(types.Int64, func(f float64) (any, error) { return int64(cmp.Compare(f, 0)), nil }),
-		"round":    optional(1, rounding(value.Nearest, math.RoundToEven), 0),
-		"truncate": rounding(value.Truncate, math.Trunc),
-		"floor":    integral(value.Floor, math.Floor),
-		"ceil":     integral(value.Ceiling, math.Ceil),
-		"ceiling":  alias("ceil"),
-		"sqrt":     ofDouble(math.Sqrt),
-		"exp":      ofDouble(math.Exp),
-		"ln":       logarithm(math.Log),
-		"log2":     logarithm(math.Log2),
-		"log10":    logarithm(log10),
+		"abs":         keepingDigits(absolute),
+		"sign":        fn1(types.Int64, func(f float64) (any, error) { return int64(cmp.Compare(f, 0)), nil }),
+		"round":       optional(1, rounding(value.Nearest, math.RoundToEven), 0),
+		"truncate":    rounding(value.Truncate, math.Trunc),
+		"floor":       integral(value.Floor, math.Floor),
+		"ceil":        integral(value.Ceiling, math.Ceil),
+		"ceiling":     alias("ceil"),
+		"seeded rand": seededRand,
+		"sqrt":        ofDouble(math.Sqrt),
+		"exp":         ofDouble(math.Exp),
+		"ln":          logarithm(math.Log),
+		"log2":        logarithm(math.Log2),
+		"log10":       logarithm(log10),
 		"log": func(s site) sql.Expression {
 			if s.takes(1, 2); len(s.args) == 1 {
 				return s.bind("ln", s.args...)
@@ -71,6 +72,30 @@ func log10(x float64) float64 {
 		return power
 	}
 	return result
+}
+
+// seededRand gives MySQL's sequence for a constant seed, and the start of one for each value of any other.
+func seededRand(s site) sql.Expression {
+	const modulus = 1<<30 - 1
+	s.takes(1, 1)
+	seed := s.bind("coalesce", Cast(s.ctx, s.args[0], types.Int64), literal(0))
+	var a, b uint64
+	isSeeded := false
+	return &Call{Name: "rand", Args: []sql.Expression{seed}, typ: types.Float64, volatile: true,
+		eval: func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+			if !isSeeded {
+				v, err := args[0].Eval(ctx, row)
+				if err != nil {
+					return nil, err
+				}
+				n, _ := value.AsInt(v)
+				a, b = uint64(uint32(n)*0x10001+55555555)%modulus, uint64(uint32(n)*0x10000001)%modulus
+				isSeeded = isConstant(seed)
+			}
+			a = (a*3 + b) % modulus
+			b = (a + b + 33) % modulus
+			return float64(a) / modulus, nil
+		}}
 }
 
 func absolute(s site) sql.Expression {
