@@ -58,13 +58,13 @@ func list(field func(*Settings) *[]string, most int, parse func(string) (string,
 	}
 }
 
-var keys = append([]*Key{
+var keys = slices.Concat([]*Key{
 	{"dbsJson", Mapping, one(func(s *Settings) *string { return &s.DbsJSON }, verbatim)},
 	{"defaultLineSchemaJson", Mapping, one(func(s *Settings) *[]Column { return &s.Declared }, parseLineSchema)},
 	{"fileSuffixArray", Mapping, func(s *Settings, values []string) error { s.Suffixes = parseSuffixes(values); return nil }},
 	{"withMetaFields", Mapping, one(func(s *Settings) *bool { return &s.WithMetaFields }, parseBool)},
 
-	{"format", Reading, one(func(s *Settings) *string { return &s.Format }, oneOf("csv", "text", "json", "excel", "parquet", "orc", "binary"))},
+	{"format", Reading, one(func(s *Settings) *string { return &s.Format }, oneOf("csv", "text", "json", "excel", "parquet", "orc", "binary", "canal-json"))},
 	{"colSep", Reading, one(func(s *Settings) *string { return &s.ColSep }, parseColSep)},
 	{"lineSep", Reading, list(func(s *Settings) *[]string { return &s.LineSeps }, 3, parseLineSep)},
 	{"quote", Reading, optional(func(s *Settings) *Option[byte] { return &s.Quote }, character(`"'`))},
@@ -97,15 +97,15 @@ var keys = append([]*Key{
 	{"fileName", Writing, one(func(s *Settings) *string { return &s.FileName }, parseFileName)},
 	{"quoteAll", Writing, one(func(s *Settings) *bool { return &s.QuoteAll }, parseBool)},
 	{"maxFileSize", Writing, one(func(s *Settings) *int64 { return &s.MaxFileSize }, ParseSize)},
-}, storeKeys...)
+}, storeKeys, streamKeys)
 
 // Keys lists the vocabulary.
 func Keys() []*Key { return slices.Clone(keys) }
 
 // Lookup finds a key in any case. The error for an unknown one suggests the nearest.
 func Lookup(name string) (*Key, error) {
-	if i := slices.IndexFunc(keys, func(key *Key) bool { return strings.EqualFold(key.Name, name) }); i >= 0 {
-		return keys[i], nil
+	if key := find(name); key != nil {
+		return key, nil
 	}
 	names := make([]string, len(keys))
 	for i, key := range keys {
@@ -116,6 +116,14 @@ func Lookup(name string) (*Key, error) {
 		nearest = Nearest(name, names)
 	}
 	return nil, fmt.Errorf("unknown setting %q; did you mean %s?", name, nearest) //nolint:staticcheck // it is a question
+}
+
+func find(name string) *Key {
+	plain := withoutFlinkPrefixes(name)
+	if i := slices.IndexFunc(keys, func(key *Key) bool { return strings.EqualFold(key.Name, plain) }); i >= 0 {
+		return keys[i]
+	}
+	return metadataKey(name)
 }
 
 // otherToolsKeys are names that people bring along and that look nothing like ours.

@@ -21,6 +21,7 @@ type Settings struct {
 	Declared       []Column // from dbsJson or defaultLineSchemaJson; empty when the schema is inferred
 	Suffixes       []string // lower case, with the dot; "" stands for no suffix
 	WithMetaFields bool
+	Appended       []Column // of metadata, in the order of their first settings
 
 	// Reading and writing.
 	Format       string // empty: by suffix
@@ -61,7 +62,8 @@ type Settings struct {
 	QuoteAll    bool
 	MaxFileSize int64 // 0: one file
 
-	Store Store
+	Store  Store
+	Stream Stream
 
 	given map[string][]string
 }
@@ -89,6 +91,10 @@ type Column struct {
 	Constant Option[string]
 	// DateFormat overrides the table's dateFormat for this column.
 	DateFormat string
+	// Metadata is the key of a column that reads no field. A Virtual one is left out when the table is written.
+	Metadata Metadata
+	Virtual  bool
+	typed    bool // a setting gave its type
 }
 
 // ErrorLimit is how many bad rows a statement may skip. The zero value allows none.
@@ -186,7 +192,7 @@ func (s Settings) Fingerprint() string {
 	for _, pair := range s.Given(Reading) {
 		text.WriteString(pair.Key + strconv.Quote(pair.Value))
 	}
-	for _, column := range s.Declared {
+	for _, column := range slices.Concat(s.Declared, s.Appended) {
 		text.WriteString(strconv.Quote(column.Name) + column.Type.String() + strconv.Itoa(column.Field))
 		text.WriteString(strconv.Quote(column.DateFormat) + strconv.FormatBool(column.Constant.Given) + strconv.Quote(column.Constant.Value))
 	}

@@ -69,7 +69,7 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestEveryKeyIsDocumented(t *testing.T) {
 	var manual string
-	for _, page := range []string{"settings", "stores"} {
+	for _, page := range []string{"settings", "stores", "streams"} {
 		text, _ := os.ReadFile("../docs/" + page + ".md")
 		manual += string(text)
 	}

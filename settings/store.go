@@ -36,6 +36,11 @@ type Store struct {
 	SASToken         string
 	ConnectionString string
 
+	// Kafka, with User, Password and KeyFile.
+	Protocol  string
+	Mechanism string
+	CertFile  string
+
 	// Google.
 	ClientEmail  string
 	PrivateKey   string

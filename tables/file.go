@@ -20,6 +20,9 @@ import (
 type File struct {
 	settings settings.Settings
 	style    *infer.Style
+	// plainStyle reads metadata, which is not spelled as the file's cells are.
+	plainStyle *infer.Style
+	metadata   map[settings.Metadata]string
 
 	mu    sync.Mutex
 	known *knowledge
@@ -48,6 +51,7 @@ type column struct {
 	style    *infer.Style
 	evidence infer.Evidence
 	exact    bool // the evidence is of the whole file
+	appended bool
 }
 
 const noField = -1
@@ -67,7 +71,10 @@ func Open(ctx context.Context, format Format, in Input) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{settings: in.Settings, style: infer.NewStyle(spelled)}
+	f := &File{settings: in.Settings, style: infer.NewStyle(spelled), plainStyle: new(infer.Style)}
+	if f.metadata, err = fileMetadata(ctx, format, in); err != nil {
+		return nil, err
+	}
 	if outline.Trimmed {
 		f.style.KeepPadding()
 	}
@@ -88,7 +95,7 @@ func Open(ctx context.Context, format Format, in Input) (*File, error) {
 }
 
 func (k *knowledge) untyped(c *column) bool {
-	return c.field != noField && k.outline.Fields[c.field].Untyped
+	return c.field >= 0 && k.outline.Fields[c.field].Untyped
 }
 
 // columnsOf lists the declared columns, or else the file's own.
@@ -104,7 +111,7 @@ func (f *File) columnsOf(outline Outline) ([]column, error) {
 		}
 	}
 	if len(f.settings.Declared) == 0 {
-		return own, nil
+		return f.withMetadata(own, outline)
 	}
 	columns := make([]column, len(f.settings.Declared))
 	for i := range columns {
@@ -114,6 +121,11 @@ func (f *File) columnsOf(outline Outline) ([]column, error) {
 			c.style = f.style.WithDateFormats(declared.DateFormat)
 		}
 		switch {
+		case declared.Metadata != "":
+			var err error
+			if c, err = f.metadataColumn(*declared, outline); err != nil {
+				return nil, err
+			}
 		case declared.Constant.Given, len(outline.Fields) == 0:
 			c.field = noField
 		case outline.Keyed:
@@ -126,7 +138,7 @@ func (f *File) columnsOf(outline Outline) ([]column, error) {
 		}
 		columns[i] = c
 	}
-	return columns, nil
+	return f.withMetadata(columns, outline)
 }
 
 // Outline describes the file.
@@ -134,11 +146,13 @@ func (f *File) Outline() Outline { return f.snapshot().outline }
 
 // Untyped reports whether the file holds cells whose types are inferred or declared.
 func (f *File) Untyped() bool {
-	return !slices.ContainsFunc(f.Outline().Fields, func(field Field) bool { return !field.Untyped })
+	return !slices.ContainsFunc(f.Outline().Fields, func(field Field) bool { return !field.Untyped && field.Metadata == "" })
 }
 
 // Spelled reports whether the file is text whose cells are all left to inference.
-func (f *File) Spelled() bool { return f.Untyped() && len(f.settings.Declared) == 0 }
+func (f *File) Spelled() bool {
+	return f.Untyped() && len(f.settings.Declared)+len(f.settings.Appended) == 0
+}
 
 // Footprint is about the number of bytes that the File holds.
 func (f *File) Footprint() int64 {

@@ -46,6 +46,8 @@ type Writer interface {
 // Input is a file to read.
 type Input struct {
 	File backends.File
+	// Path and URL are the file's full names, for metadata columns.
+	Path, URL string
 	// Name is the name of the file, or of its entry in a zip, without a codec's suffix.
 	Name string
 	// Member is the sheet, or the entry of a zip, to read.
@@ -116,7 +118,7 @@ type Outline struct {
 	Whole bool
 	// Rows is the number of records, or an estimate.
 	Rows int64
-	// Unit is what Origin.Line counts, for messages: "line" or "row".
+	// Unit is what Origin.Line counts, for messages: "line", "row" or "offset".
 	Unit string
 	// Detected has the settings that were not given but found, such as colSep,
 	// header and skipRows. Giving them, with the columns declared, reads the same rows.
@@ -136,4 +138,6 @@ type Field struct {
 	Guessed bool
 	// Unlisted says that an inferred schema leaves the field out, as it does a sheet's empty outer columns.
 	Unlisted bool
+	// Metadata is set on an Unlisted field that comes from the envelope of a record.
+	Metadata settings.Metadata
 }

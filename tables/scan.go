@@ -41,14 +41,14 @@ func (r *Reader) Scan(ctx context.Context, in Input, want Want) (batch.Stream, e
 		if err != nil {
 			return nil, err
 		}
-		if c.constant == nil {
+		if c.constant == nil && c.field != lineField {
 			fields = addOnce(fields, c.field)
 			c.input = slices.Index(fields, c.field)
 		}
 		s.columns[i] = c
 	}
 	for _, bound := range want.Bounds {
-		if c := s.columns[bound.Column]; c.column != nil && c.constant == nil && c.stored == c.rule.Type && !c.untyped {
+		if c := s.columns[bound.Column]; c.column != nil && c.constant == nil && c.field >= 0 && c.stored == c.rule.Type && !c.untyped {
 			bounds = append(bounds, batch.Bound{Column: c.input, Low: bound.Low, High: bound.High})
 		}
 	}
@@ -90,6 +90,7 @@ func (s *scan) prepare(p pick) (scanned, error) {
 		c.rule, c.doubt = infer.Rule{Declared: true}, ""
 	}
 	switch {
+	case p.column != nil && p.field == lineField:
 	case p.column != nil && p.field != noField:
 		c.untyped, c.stored = s.known.untyped(p.column), s.known.outline.Fields[p.field].Type
 		if c.doubt != "" && !p.exact {
@@ -125,6 +126,7 @@ func (s *scan) refuteLayout(err error) error {
 type scratch struct {
 	converted, kept batch.Batch
 	vectors         []batch.Vector
+	lines           batch.Vector
 	misfits         []int32
 	faults          map[int32]batch.Fault // by row
 }
@@ -177,6 +179,9 @@ func (s *scan) convertColumn(state *scratch, b *batch.Batch, i int) (*batch.Vect
 		fromOrigin(to, b, place)
 	case c.constant != nil:
 		to.Repeat(c.constant, 0, b.Rows)
+	case c.field == lineField:
+		fromOrigin(&state.lines, b, LinePlace)
+		castAll(to, &state.lines, c.rule.Type, blame)
 	case c.untyped:
 		cells := b.Cols[c.input]
 		to, state.misfits = c.rule.Convert(c.style, cells, to, state.misfits[:0])
@@ -189,15 +194,19 @@ func (s *scan) convertColumn(state *scratch, b *batch.Batch, i int) (*batch.Vect
 	case c.stored == c.rule.Type:
 		return b.Cols[c.input], nil
 	default:
-		to.Reset(c.rule.Type)
-		for row := range b.Rows {
-			if err := infer.Cast(to, b.Cols[c.input], row); err != nil {
-				to.AppendNull()
-				blame(int32(row), err.Error())
-			}
-		}
+		castAll(to, b.Cols[c.input], c.rule.Type, blame)
 	}
 	return to, nil
+}
+
+func castAll(to, from *batch.Vector, t batch.Type, blame func(row int32, reason string)) {
+	to.Reset(t)
+	for row := range from.Len() {
+		if err := infer.Cast(to, from, row); err != nil {
+			to.AppendNull()
+			blame(int32(row), err.Error())
+		}
+	}
 }
 
 func fromOrigin(to *batch.Vector, b *batch.Batch, place int) {

@@ -38,9 +38,14 @@ func Unify(files []*File) Schema {
 	schema := Schema{Readers: make([]*Reader, len(files))}
 	places := map[string]int{}
 	for i, file := range files {
-		reader := &Reader{file: file, known: file.snapshot()}
+		schema.Readers[i] = &Reader{file: file, known: file.snapshot()}
+	}
+	place := func(reader *Reader, appended bool) {
 		for j := range reader.known.columns {
 			c := &reader.known.columns[j]
+			if c.appended != appended {
+				continue
+			}
 			place, ok := places[strings.ToLower(c.name)]
 			if !ok {
 				place = len(schema.Columns)
@@ -50,7 +55,11 @@ func Unify(files []*File) Schema {
 			reader.grow(place + 1)
 			reader.picks[place].column = c
 		}
-		schema.Readers[i] = reader
+	}
+	for _, appended := range []bool{false, true} {
+		for _, reader := range schema.Readers {
+			place(reader, appended)
+		}
 	}
 	if schema.Blank = len(schema.Columns) == 0; schema.Blank {
 		schema.Columns = []batch.Column{{Name: new(Names).Add("")}}
@@ -126,7 +135,7 @@ func (r *Reader) Warnings(columns []int) []string {
 // Field is the position in the file of the field behind a column, or -1.
 func (r *Reader) Field(place int) int {
 	if p := r.picks[place]; p.column != nil {
-		return p.field
+		return max(p.field, noField)
 	}
 	return noField
 }

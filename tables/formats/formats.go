@@ -22,12 +22,12 @@ import (
 
 var byName = map[string]tables.Format{
 	"csv": csv.Format{}, "text": lines.Format{}, "json": json.Format{}, "excel": excel.Format{},
-	"parquet": parquet.Format{}, "orc": orc.Format{}, "binary": binary.Format{},
+	"parquet": parquet.Format{}, "orc": orc.Format{}, "binary": binary.Format{}, "canal-json": json.Canal{},
 }
 
 var bySuffix = map[string]string{
 	".csv": "csv", ".tsv": "csv", ".tab": "csv", ".psv": "csv",
-	".json": "json", ".jsonl": "json", ".ndjson": "json",
+	".json": "json", ".jsonl": "json", ".ndjson": "json", ".canal-json": "canal-json",
 	".xlsx": "excel", ".xlsm": "excel", ".xls": "excel",
 	".parquet": "parquet", ".orc": "orc",
 }

@@ -1,5 +1,6 @@
 // Package json reads JSON lines, arrays and objects as untyped cells, with a
-// field for each key, and writes lines and arrays. It may import tables, its
+// field for each key, and writes lines and arrays. It does the same for
+// canal-json, and for messages of both kinds. It may import tables, its
 // other subpackages and the packages below it.
 package json
 
@@ -26,6 +27,9 @@ type layout struct {
 	keys    []string
 	// bare says that the records are not objects, and each is the value of the one field.
 	bare bool
+	// changes says that the records are canal-json. The keys of its metadata come first.
+	changes    bool
+	inMessages bool
 	// sampled says that later records may have more keys, and declared that those do not matter.
 	sampled, declared bool
 	outline           tables.Outline
@@ -36,6 +40,10 @@ type sampledLayout struct{ *layout }
 
 // Open takes the keys of the file's first block.
 func (Format) Open(ctx context.Context, in tables.Input) (tables.Layout, error) {
+	return open(ctx, in, new(layout))
+}
+
+func open(ctx context.Context, in tables.Input, l *layout) (tables.Layout, error) {
 	framing, err := detectFraming(in)
 	if err != nil {
 		return nil, err
@@ -44,14 +52,14 @@ func (Format) Open(ctx context.Context, in tables.Input) (tables.Layout, error) 
 	if err != nil {
 		return nil, err
 	}
-	l := &layout{framing: framing, sampled: !head.Last}
+	l.framing, l.sampled = framing, !head.Last
 	if l.keys, err = l.keysIn(in, head); err != nil {
 		return nil, err
 	}
 	if err := l.sample(in, head); err != nil {
 		return nil, err
 	}
-	if l.outline.Rows == 0 {
+	if l.outline.Rows == 0 && !l.changes {
 		bare := &layout{framing: framing, keys: []string{"value"}, bare: true}
 		if bare.sample(in, head) == nil && bare.outline.Rows > 0 {
 			return bare, nil
@@ -137,11 +145,18 @@ func (l *layout) describeKeys() {
 	}
 	l.outline.Fields = make([]tables.Field, len(l.keys))
 	for i, key := range l.keys {
-		l.outline.Fields[i] = tables.Field{Column: batch.Column{Name: key}, Untyped: true}
+		l.outline.Fields[i] = fieldOf(key)
 		if i >= len(sample.Cols) {
 			sample.Cols = append(sample.Cols, &nulls)
 		}
 	}
+}
+
+func fieldOf(key string) tables.Field {
+	if metadata, ok := strings.CutPrefix(key, metadataMark); ok {
+		return tables.Field{Untyped: true, Unlisted: true, Metadata: settings.Metadata(metadata)}
+	}
+	return tables.Field{Column: batch.Column{Name: key}, Untyped: true}
 }
 
 func (l *layout) Outline() tables.Outline { return l.outline }

@@ -3,6 +3,8 @@ package json
 import (
 	"bytes"
 	"encoding/binary"
+
+	"ccvfs/batch"
 )
 
 // member is a key, and where its value was last found.
@@ -13,6 +15,16 @@ type member struct {
 	escaped    bool
 	// follower is what came after its value last time.
 	follower lead
+	// nested, if set, takes the scanner's place for an object or an array.
+	nested func(at int) int
+	// textual says that canal-json has given it a type that is no number.
+	textual bool
+}
+
+// cell is a value as it is spelled. That of an absent key is empty.
+type cell struct {
+	batch.Span
+	escaped bool
 }
 
 // lead is the text from the end of one value to the start of the next, such as
@@ -44,6 +56,8 @@ type objects struct {
 	first   lead
 	record  uint64
 	name    []byte
+	// adopt, if set, may find a member for a key that members lacks.
+	adopt func(name string) *member
 
 	// Of the last object: the keys that members lacks, and a key that it had twice.
 	unknown  []string
@@ -73,13 +87,34 @@ func (o *objects) object(at int) int {
 		start := at
 		if at, m.escaped = commonScalar(text, at), false; at == failed {
 			start, o.escaped = o.space(start), false
-			if at = o.value(start); at == failed {
+			if m.nested != nil && o.peek(start)|0x20 == '{' {
+				at = m.nested(start)
+			} else {
+				at = o.value(start)
+			}
+			if at == failed {
 				return failed
 			}
 			m.escaped = o.escaped
 		}
 		m.start, m.end, m.record, next = uint32(start), uint32(at), o.record, &m.follower
 	}
+}
+
+// cellOf is a member's value in the current record.
+func (o *objects) cellOf(m *member) cell {
+	if m.record != o.record {
+		return cell{}
+	}
+	return cell{batch.Span{Start: m.start, End: m.end}, m.escaped}
+}
+
+// adoptWithin makes a member of a key that nobody wants, so that it is passed as quickly as the others.
+func (o *objects) adoptWithin(most int, name string) *member {
+	if len(o.members) < most {
+		o.members[name] = &member{name: name}
+	}
+	return o.members[name]
 }
 
 // nextMember reads the lead that was not foreseen. At the end of the object, or on an error, it returns no member.
@@ -100,6 +135,9 @@ func (o *objects) nextMember(start int, unforeseen *lead) (*member, int) {
 	}
 	o.name = appendUnescaped(o.name[:0], o.text[at+1:keyEnd-1])
 	m := o.members[string(o.name)]
+	if m == nil && o.adopt != nil {
+		m = o.adopt(string(o.name))
+	}
 	if m == nil {
 		o.unknown = append(o.unknown, string(o.name))
 		return &o.stranger, end

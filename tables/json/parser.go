@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ccvfs/backends"
 	"ccvfs/batch"
@@ -24,6 +25,13 @@ type parser struct {
 	learning bool
 	keys     []string
 	wanted   []*member
+	// binary has the places among wanted of the keys whose values are encoded bytes.
+	binary []int
+	// envelope is set for canal-json, where strangers are the unknown keys of all the rows of a message.
+	envelope  *envelope
+	strangers []string
+	// messages, if set, are the places of the records, which then count as lines from 0.
+	messages []batch.Span
 
 	block blocks.Block
 	done  int // how much of the block has been emitted, or is being
@@ -46,10 +54,18 @@ func (p *parser) init(l *layout, s settings.Settings, fields []int) {
 	for _, key := range l.keys {
 		p.members[key] = &member{name: key}
 	}
-	for _, field := range fields {
+	for i, field := range fields {
+		isBinary := func(c settings.Column) bool {
+			return c.Type.Kind == batch.Bytes && strings.EqualFold(c.Name, l.keys[field])
+		}
+		if (l.changes || l.inMessages) && slices.ContainsFunc(s.Declared, isBinary) {
+			p.binary = append(p.binary, i)
+		}
 		p.wanted, p.out.Cols = append(p.wanted, p.members[l.keys[field]]), append(p.out.Cols, new(batch.Vector))
 	}
-	p.out.Origin = p
+	if p.out.Origin = p; l.changes {
+		p.initEnvelope()
+	}
 }
 
 func (p *parser) parse(block blocks.Block, emit batch.Emit) error {
@@ -118,7 +134,9 @@ func (p *parser) parseElements(emit batch.Emit) error {
 }
 
 func (p *parser) scanRecord(at int) int {
-	if p.peek(at) == '{' && !p.layout.bare {
+	if p.peek(at) == '{' && p.layout.changes {
+		return p.scanMessage(at)
+	} else if p.peek(at) == '{' && !p.layout.bare {
 		return p.object(at)
 	}
 	p.record++
@@ -142,14 +160,25 @@ func (p *parser) accept(start, end int, emit batch.Emit) error {
 		p.reject(start, end, "the record is not an object, as the others are")
 		return nil
 	case p.repeated != nil:
-		p.reject(start, end, fmt.Sprintf("the key %q appears twice, so one of its values would be lost", p.repeated.name))
+		p.reject(start, end, repeatedKey(p.repeated))
 		return nil
-	case len(p.unknown) > 0 && !p.layout.declared:
-		if err := p.learn(); err != nil {
-			return err
+	}
+	var err error
+	first := len(p.records)
+	if p.layout.changes {
+		err = p.addChanges(start, end)
+	} else {
+		err = p.addRow(start, end)
+	}
+	if err != nil {
+		return err
+	}
+	if len(p.binary) > 0 {
+		if err := p.decodeBytes(first); err != nil {
+			p.dropRows(first)
+			p.reject(start, end, err.Error())
 		}
 	}
-	p.addRow(start, end)
 	if len(p.records)*len(p.wanted) >= batchCells {
 		return p.flush(end, emit)
 	}
@@ -179,30 +208,47 @@ func checkWidth(keys, most int) error {
 	return nil
 }
 
-func (p *parser) addRow(start, end int) {
-	row := len(p.records)
+func (p *parser) addRow(start, end int) error {
+	if len(p.unknown) > 0 && !p.layout.declared {
+		if err := p.learn(); err != nil {
+			return err
+		}
+	}
 	p.records = append(p.records, batch.Span{Start: uint32(start), End: uint32(end)})
 	for i, m := range p.wanted {
-		v, span, mark := p.out.Cols[i], batch.Span{Start: m.start, End: m.end}, batch.Literal
-		first := byte('n')
-		if m.record == p.record {
-			first = p.text[m.start]
-		}
-		switch first {
-		case '"':
-			if span, mark = (batch.Span{Start: m.start + 1, End: m.end - 1}), batch.String; m.escaped {
-				at := len(p.data)
-				p.data = appendUnescaped(p.data, p.text[span.Start:span.End])
-				span = batch.Span{Start: uint32(at), End: uint32(len(p.data))}
-			}
-		case '{', '[':
-			mark = batch.Nested
-		case 'n':
-			span = batch.Span{}
-			v.Nulls.Set(row)
-		}
-		v.Spans, v.Marks = append(v.Spans, span), append(v.Marks, mark)
+		p.addCell(p.out.Cols[i], p.cellOf(m))
 	}
+	return nil
+}
+
+func (p *parser) addCell(v *batch.Vector, c cell) {
+	first, mark := byte('n'), batch.Literal
+	if c.End > 0 {
+		first = p.text[c.Start]
+	}
+	switch first {
+	case '"':
+		if c.Span, mark = (batch.Span{Start: c.Start + 1, End: c.End - 1}), batch.String; c.escaped {
+			p.addSpelled(v, appendUnescaped(p.data, p.text[c.Start:c.End]), mark)
+			return
+		}
+	case '{', '[':
+		mark = batch.Nested
+	case 'n':
+		c.Span = batch.Span{}
+		v.Nulls.Set(len(v.Spans))
+	}
+	v.Spans, v.Marks = append(v.Spans, c.Span), append(v.Marks, mark)
+}
+
+// addSpelled adds the cell by which extended is longer than data.
+func (p *parser) addSpelled(v *batch.Vector, extended []byte, mark batch.Mark) {
+	v.Spans, v.Marks = append(v.Spans, batch.Span{Start: uint32(len(p.data)), End: uint32(len(extended))}), append(v.Marks, mark)
+	p.data = extended
+}
+
+func repeatedKey(m *member) string {
+	return fmt.Sprintf("the key %q appears twice, so one of its values would be lost", m.name)
 }
 
 func (p *parser) reject(start, end int, reason string) {
@@ -228,7 +274,9 @@ func (p *parser) reset() {
 
 // lineAt counts from the place it was last asked about, which is usually near.
 func (p *parser) lineAt(at int) int64 {
-	if at >= p.counted {
+	if p.messages != nil {
+		return p.messageAt(at)
+	} else if at >= p.counted {
 		p.lines += bytes.Count(p.text[p.counted:at], newline)
 	} else {
 		p.lines -= bytes.Count(p.text[at:p.counted], newline)

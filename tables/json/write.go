@@ -19,12 +19,17 @@ import (
 
 // Write writes an object for each row: as an array if the name ends in .json, and otherwise one to a line.
 func (Format) Write(ctx context.Context, out tables.Output) error {
+	return encoded(out, func(out tables.Output) error { return writeObjects(ctx, out) })
+}
+
+// encoded lets write give UTF-8, whatever the file's encoding.
+func encoded(out tables.Output, write func(tables.Output) error) error {
 	if out.Settings.Encoding == nil {
-		return writeObjects(ctx, out)
+		return write(out)
 	}
 	encoder := transform.NewWriter(out.To, out.Settings.Encoding.NewEncoder())
 	out.To = encoder
-	return cmp.Or(writeObjects(ctx, out), encoder.Close())
+	return cmp.Or(write(out), encoder.Close())
 }
 
 func writeObjects(ctx context.Context, out tables.Output) error {
