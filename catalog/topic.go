@@ -1,0 +1,74 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"ccvfs/backends"
+	"ccvfs/backends/kafka"
+	"ccvfs/settings"
+	"ccvfs/tables"
+)
+
+// Topic is a topic as one table reads or writes it.
+type Topic struct {
+	*kafka.Cluster
+	Name     string
+	Settings settings.Settings
+}
+
+func (t Topic) String() string {
+	full, _ := t.Locate(t.Name)
+	return full
+}
+
+// Cursor lets a job choose what its statements read of a topic.
+type Cursor struct {
+	// Stretches, if set, take the place of what the table's settings say.
+	Stretches []kafka.Stretch
+	// Topics gets each topic that a statement names, even if the statement fails.
+	Topics []Topic
+}
+
+type cursorKey struct{}
+
+// WithCursor applies a cursor to the statements that run with the context, one at a time.
+func WithCursor(ctx context.Context, cursor *Cursor) context.Context {
+	return context.WithValue(ctx, cursorKey{}, cursor)
+}
+
+// cluster is nil for a source of files.
+func (s *Source) cluster() *kafka.Cluster {
+	cluster, _ := s.Store.(*kafka.Cluster)
+	return cluster
+}
+
+// membersOf gives the member of a file, or one for each partition of a topic, up to where it ends now.
+func (s *Source) membersOf(ctx context.Context, entry backends.Entry, under settings.Settings) (members []*member, err error) {
+	if s.cluster() == nil {
+		return []*member{s.member(entry, under)}, nil
+	}
+	topic := Topic{s.cluster(), entry.Path, under}
+	var stretches []kafka.Stretch
+	if cursor, ok := ctx.Value(cursorKey{}).(*Cursor); ok {
+		cursor.Topics, stretches = append(cursor.Topics, topic), cursor.Stretches
+	}
+	if stretches == nil {
+		if stretches, err = topic.Stretches(ctx, topic.Name, under.Stream, nil); err != nil {
+			return nil, fmt.Errorf("%s: %w", topic, err)
+		}
+	}
+	under.Compress = "none" // whatever the topic's name ends in
+	for _, stretch := range stretches {
+		m := s.member(stretch.Entry(topic.Name), under)
+		m.settled = false // a topic that is made anew has the same offsets
+		members = append(members, m)
+	}
+	return members, nil
+}
+
+// HasChanges reports whether the table's rows are changes, with their kind in the hidden column tables.OpColumn.
+func (t *Table) HasChanges() bool {
+	return slices.ContainsFunc(t.Columns(), func(column Column) bool { return column.Hidden && column.Name == tables.OpColumn })
+}
