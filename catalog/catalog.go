@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"ccvfs/backends"
 	"ccvfs/backends/stores"
@@ -62,6 +63,11 @@ type Source struct {
 type Catalog struct {
 	sources   []*Source
 	concealed []string
+	settings  settings.Settings
+	// streams are the stream tables that every view starts with, and brokers the clusters that only stream tables name.
+	streams []*Stream
+	mu      sync.Mutex
+	brokers []*Source
 
 	folders *cache.LRU[string, *folder]
 	sheets  *cache.LRU[string, []tables.Sheet]
@@ -74,11 +80,12 @@ type Catalog struct {
 func New(config Config) (*Catalog, error) {
 	const room = 32 << 20
 	c := &Catalog{
-		folders: cache.NewLRU[string, *folder](room),
-		sheets:  cache.NewLRU[string, []tables.Sheet](room),
-		files:   cache.NewLRU[string, sampled](room),
-		faults:  cache.NewLRU[string, error](room),
-		columns: cache.NewColumns(config.CacheBytes),
+		settings: config.Settings,
+		folders:  cache.NewLRU[string, *folder](room),
+		sheets:   cache.NewLRU[string, []tables.Sheet](room),
+		files:    cache.NewLRU[string, sampled](room),
+		faults:   cache.NewLRU[string, error](room),
+		columns:  cache.NewColumns(config.CacheBytes),
 	}
 	for _, name := range config.Conceal {
 		c.concealed = append(c.concealed, absolute(name))
@@ -151,7 +158,7 @@ func (c *Catalog) source(name string) *Source {
 // Close releases the stores.
 func (c *Catalog) Close() error {
 	var errs []error
-	for _, source := range c.sources {
+	for _, source := range slices.Concat(c.sources, c.brokers) {
 		errs = append(errs, source.Close())
 	}
 	return errors.Join(errs...)

@@ -72,7 +72,9 @@ func (s *Schema) export(ctx context.Context, listing Listing) (object, error) {
 	} else {
 		table.pairs = append(table.pairs, pieces[0].pinned(t.own)...)
 		for place, column := range t.columns[:t.own] {
-			columns = append(columns, settings.Column{Column: column.Column, Field: pieces[0].reader.Field(place)})
+			if reader := pieces[0].reader; !reader.Appended(place) {
+				columns = append(columns, settings.Column{Column: column.Column, Field: reader.Field(place)})
+			}
 		}
 	}
 	slices.SortStableFunc(table.pairs[own:], func(a, b settings.Pair) int { return strings.Compare(a.Key, b.Key) })

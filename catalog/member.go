@@ -14,6 +14,7 @@ import (
 	"ccvfs/tables"
 	"ccvfs/tables/codec"
 	"ccvfs/tables/formats"
+	"ccvfs/tables/messages"
 )
 
 // openAtOnce hides the latency of remote stores.
@@ -83,6 +84,10 @@ func (m *member) open(ctx context.Context, name string) (tables.Input, tables.Fo
 		return tables.Input{}, nil, err
 	}
 	in := tables.Input{Name: choice.Stem, Member: name, Codec: choice.Codec, Archive: m.archive, Settings: m.settings}
+	in.Path, in.URL = m.source.Locate(m.entry.Path)
+	if m.source.cluster() != nil {
+		choice.Format = messages.Format{Values: choice.Format}
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.content != nil {
@@ -148,7 +153,9 @@ func (m *member) hold(ctx context.Context) {
 	}
 }
 
-func (m *member) holdable() bool { return m.source.Remote && m.entry.Size <= 1<<20 }
+func (m *member) holdable() bool {
+	return m.source.Remote && m.entry.Size <= 1<<20 && m.source.cluster() == nil
+}
 
 func (m *member) release() {
 	m.mu.Lock()

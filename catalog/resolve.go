@@ -69,7 +69,7 @@ func (r reference) listing() Listing {
 // Tables lists the folder's tables. It opens no file, except workbooks for their sheets.
 func (s *Schema) Tables(ctx context.Context) ([]Listing, error) {
 	if !s.view.reads(s.Source, s.Dir) {
-		return nil, nil
+		return s.streamListings(), nil
 	}
 	folder, err := s.browse(ctx)
 	if err != nil {
@@ -83,6 +83,7 @@ func (s *Schema) Tables(ctx context.Context) ([]Listing, error) {
 	for i, ref := range refs {
 		listings[i] = ref.listing()
 	}
+	listings = append(listings, s.streamListings()...)
 	slices.SortFunc(listings, func(a, b Listing) int { return strings.Compare(a.Name, b.Name) })
 	return listings, ctx.Err()
 }
@@ -156,6 +157,9 @@ func (s *Source) sheetsOf(ctx context.Context, entry backends.Entry) ([]tables.S
 
 // resolve tries a name as one given in dbsJson, as a path, and as a listed name.
 func (s *Schema) resolve(ctx context.Context, name string) (reference, error) {
+	if stream := s.view.Stream(s.Name, name); stream != nil {
+		return stream.reference(), nil
+	}
 	for _, m := range s.mapped() {
 		if strings.EqualFold(m.name, name) && s.view.reads(s.Source, s.Dir) {
 			if m.files != nil {

@@ -140,6 +140,11 @@ func (s *Stream) reference() reference {
 	return reference{name: s.Name, source: s.source, path: s.mapping.table, file: &backends.Entry{Path: s.mapping.table}, mapping: &s.mapping}
 }
 
+// streamsHave reports whether a full path is that of a partition of a stream table.
+func (v *View) streamsHave(fullPath string) bool {
+	return slices.ContainsFunc(v.Streams(), func(s *Stream) bool { return strings.HasPrefix(fullPath, s.reference().fullPath()+"/") })
+}
+
 // withStreamSchemas adds the schemas that hold only stream tables.
 func (v *View) withStreamSchemas(schemas []*Schema) []*Schema {
 	for _, s := range v.Streams() {

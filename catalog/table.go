@@ -50,6 +50,9 @@ func (s *Schema) Table(ctx context.Context, name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.members[0].source.cluster() != nil { // any partition may be empty
+		return t, t.sample(ctx, t.members)
+	}
 	// A filter may yet skip a file that cannot be read, so any of the first few will do.
 	const tries = 8
 	firstErr := t.sample(ctx, t.members[:1])
@@ -86,6 +89,12 @@ func (s *Schema) pin(ctx context.Context, name string) (*Table, error) {
 		under, err := ref.source.settingsOf(entry.Path, mapping, overrides)
 		if err != nil {
 			return nil, err
+		}
+		if ref.source.cluster() != nil {
+			if err := t.addTopic(ctx, ref.source, entry, under); err != nil {
+				return nil, err
+			}
+			continue
 		}
 		m := ref.source.member(entry, under)
 		if ref.member != "" && (mapping == nil || len(m.settings.SheetRanges) == 0) {
@@ -184,7 +193,8 @@ func (t *Table) unify() {
 	}
 	t.columns, t.own, t.blank = nil, len(schema.Columns), schema.Blank
 	for _, column := range schema.Columns {
-		t.columns = append(t.columns, Column{Column: batch.Column{Name: names.Add(column.Name), Type: column.Type}})
+		hidden := column.Name == tables.OpColumn && slices.ContainsFunc(files, (*tables.File).HasChanges)
+		t.columns = append(t.columns, Column{Column: batch.Column{Name: names.Add(column.Name), Type: column.Type}, Hidden: hidden})
 	}
 	t.columns = append(t.columns, t.pathColumns...)
 }

@@ -44,28 +44,28 @@ func (s *Source) cluster() *kafka.Cluster {
 	return cluster
 }
 
-// membersOf gives the member of a file, or one for each partition of a topic, up to where it ends now.
-func (s *Source) membersOf(ctx context.Context, entry backends.Entry, under settings.Settings) (members []*member, err error) {
-	if s.cluster() == nil {
-		return []*member{s.member(entry, under)}, nil
-	}
+// addTopic gives the table a member for each partition of a topic, up to where it ends now.
+func (t *Table) addTopic(ctx context.Context, s *Source, entry backends.Entry, under settings.Settings) (err error) {
 	topic := Topic{s.cluster(), entry.Path, under}
 	var stretches []kafka.Stretch
 	if cursor, ok := ctx.Value(cursorKey{}).(*Cursor); ok {
 		cursor.Topics, stretches = append(cursor.Topics, topic), cursor.Stretches
 	}
+	if limit := &t.Settings.ErrorLimit; stretches != nil && limit.Fraction > 0 {
+		limit.Fraction = 1 // a share of the whole stream says nothing about one stretch
+	}
 	if stretches == nil {
 		if stretches, err = topic.Stretches(ctx, topic.Name, under.Stream, nil); err != nil {
-			return nil, fmt.Errorf("%s: %w", topic, err)
+			return fmt.Errorf("%s: %w", topic, err)
 		}
 	}
 	under.Compress = "none" // whatever the topic's name ends in
 	for _, stretch := range stretches {
 		m := s.member(stretch.Entry(topic.Name), under)
 		m.settled = false // a topic that is made anew has the same offsets
-		members = append(members, m)
+		t.members, t.Size = append(t.members, m), t.Size+m.entry.Size
 	}
-	return members, nil
+	return nil
 }
 
 // HasChanges reports whether the table's rows are changes, with their kind in the hidden column tables.OpColumn.

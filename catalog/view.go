@@ -25,6 +25,7 @@ type View struct {
 
 	mu        sync.Mutex
 	overrides map[string][]settings.Pair // by table
+	streams   []*Stream
 }
 
 // View is the catalog as one connection sees it. grants are "source" or
@@ -37,6 +38,11 @@ func (c *Catalog) View(grants ...string) *View {
 			if name == "*" || source == c.source(name) {
 				v.grants[source] = append(v.grants[source], path.Clean(dir))
 			}
+		}
+	}
+	for _, stream := range c.streams {
+		if slices.ContainsFunc(grants, func(grant string) bool { return grant == "*" || strings.EqualFold(grant, stream.Schema) }) {
+			v.streams = append(v.streams, stream)
 		}
 	}
 	return v
@@ -55,7 +61,7 @@ func (v *View) sees(source *Source, entry backends.Entry) bool {
 
 // Allows reports whether the view may read the file with this full path.
 func (v *View) Allows(fullPath string) bool {
-	return slices.ContainsFunc(v.catalog.sources, func(source *Source) bool {
+	return v.streamsHave(fullPath) || slices.ContainsFunc(v.catalog.sources, func(source *Source) bool {
 		name, ok := source.within(fullPath)
 		return ok && v.reads(source, name)
 	})
@@ -107,7 +113,7 @@ func (v *View) Schemas(ctx context.Context) ([]*Schema, error) {
 	for i, name := range listedNames(things, append(reserved, Name, "information_schema")...) {
 		folders[i].Name = name
 	}
-	all := slices.Concat(roots, folders)
+	all := v.withStreamSchemas(slices.Concat(roots, folders))
 	slices.SortFunc(all, func(a, b *Schema) int { return strings.Compare(a.Name, b.Name) })
 	return all, nil
 }
@@ -129,6 +135,11 @@ func (s *Schema) children(ctx context.Context, age freshness) ([]*Schema, error)
 // Schema finds a folder by any of its names, without walking the tree.
 func (v *View) Schema(ctx context.Context, name string) (*Schema, error) {
 	schema, err := v.findSchema(ctx, name)
+	for _, ofStreams := range v.withStreamSchemas(nil) {
+		if errors.Is(err, ErrNoSchema) && strings.EqualFold(ofStreams.Name, name) {
+			return ofStreams, nil
+		}
+	}
 	if decoded, _ := url.PathUnescape(name); errors.Is(err, ErrNoSchema) && decoded != "" && decoded != name {
 		return v.findSchema(ctx, decoded) // some clients pass on a name from their URL as it is
 	}
@@ -208,11 +219,11 @@ func (s *Schema) search(ctx context.Context, name string, age freshness, found *
 
 // Set is SET '<table>.<key>' = '<value>' for this view, with s as the current schema.
 func (s *Schema) Set(ctx context.Context, tableAndKey, value string) error {
-	dot := strings.LastIndexByte(tableAndKey, '.')
-	if dot < 0 {
+	name, keyName, ok := settings.CutKey(tableAndKey)
+	if !ok {
 		return fmt.Errorf("%q does not name a table and a setting, as 'orders_csv.colSep' does", tableAndKey)
 	}
-	key, err := settings.Lookup(tableAndKey[dot+1:])
+	key, err := settings.Lookup(keyName)
 	if err != nil {
 		return err
 	}
@@ -223,14 +234,14 @@ func (s *Schema) Set(ctx context.Context, tableAndKey, value string) error {
 	if _, err := settings.Default().With(pair); err != nil {
 		return err
 	}
-	name := strings.TrimPrefix(tableAndKey[:dot], Name+".")
+	name = strings.TrimPrefix(name, Name+".")
 	ref, err := s.resolve(ctx, name)
 	if errors.Is(err, ErrNoTable) {
 		schemaName, table, _ := strings.Cut(name, ".")
 		if other, otherErr := s.view.Schema(ctx, schemaName); otherErr == nil && table != "" {
 			ref, err = other.resolveOrPlan(ctx, table)
-		} else {
-			ref, err = s.resolveOrPlan(ctx, name)
+		} else if ref, err = s.resolveOrPlan(ctx, name); errors.Is(err, ErrNoTable) {
+			ref, err = s.view.findTopic(ctx, name)
 		}
 	}
 	if err != nil {
@@ -238,8 +249,14 @@ func (s *Schema) Set(ctx context.Context, tableAndKey, value string) error {
 	}
 	s.view.mu.Lock()
 	defer s.view.mu.Unlock()
-	others := slices.DeleteFunc(slices.Clone(s.view.overrides[ref.identity()]), func(old settings.Pair) bool { return old.Key == pair.Key })
-	s.view.overrides[ref.identity()] = append(others, pair)
+	// A key that is set again keeps its place, which for a metadata column is the column's.
+	pairs := slices.Clone(s.view.overrides[ref.identity()])
+	if at := slices.IndexFunc(pairs, func(old settings.Pair) bool { return old.Key == pair.Key }); at >= 0 {
+		pairs[at] = pair
+	} else {
+		pairs = append(pairs, pair)
+	}
+	s.view.overrides[ref.identity()] = pairs
 	return nil
 }
 

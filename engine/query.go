@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -86,6 +87,7 @@ func (a *attempt) try(tree ast.Statement) (*Result, error) {
 	}
 	schema := analyzed.Schema(a.ctx)
 	result := &Result{Columns: boxing.Columns(schema), Tables: a.files, Plan: analyzed}
+	result.Changes = !a.columnNames[tables.OpColumn] && slices.ContainsFunc(a.files, (*catalog.Table).HasChanges)
 	for _, column := range schema {
 		result.Origins = append(result.Origins, Origin{column.DatabaseSource, column.Source})
 	}

@@ -52,6 +52,9 @@ func (e *Engine) Connect(id uint32, user *accounts.User, host string) *Session {
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	s.state = &state{BaseSession: sql.NewBaseSessionWithClientServer("", sql.Client{User: user.Name, Address: "%"}, id)}
+	if slices.ContainsFunc(s.view.Streams(), func(stream *catalog.Stream) bool { return stream.Schema == catalog.DefaultSchema }) {
+		s.state.SetCurrentDatabase(catalog.DefaultSchema)
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.sessions[id] = s

@@ -41,7 +41,7 @@ func (r *run) setTable(tableAndKey string, value ast.Expr) error {
 	default:
 		return sqlError(mysql.ERWrongValueForVar, "the value of '%s' must be a literal", tableAndKey)
 	}
-	current, err := r.session.namespace(r.ctx, r.session.Schema())
+	current, err := r.session.namespace(r.ctx, r.session.settingSchema())
 	if err != nil {
 		return err
 	}

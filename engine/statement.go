@@ -38,6 +38,8 @@ type Result struct {
 	Plan sql.Node
 	// RowByRow says that Hooks.Carry was granted.
 	RowByRow bool
+	// Changes says that the query reads a table of changes, and does not name the column that has their kind.
+	Changes bool
 
 	planned sql.Node
 }
@@ -124,6 +126,8 @@ func (r *run) exec(statement *Statement) (*Result, error) {
 		return &Result{}, err
 	case *ast.Insert:
 		return r.write(tree, tree.Table)
+	case *syntax.CreateStream:
+		return &Result{}, r.createStream(tree, false)
 	case *ast.DDL:
 		return r.define(tree, statement.Text)
 	}

@@ -83,6 +83,16 @@ func (s *Session) stream(table ast.TableName) *catalog.Stream {
 	return s.view.Stream(cmp.Or(table.DbQualifier.String(), s.Schema()), table.Name.String())
 }
 
+// DropsStream reports whether a statement only takes a stream table out of the session, or would if it were there.
+func (s *Session) DropsStream(statement ast.Statement) bool {
+	ddl, ok := statement.(*ast.DDL)
+	if !ok || ddl.Action != ast.DropStr || len(ddl.FromTables) != 1 {
+		return false
+	}
+	schema := cmp.Or(ddl.FromTables[0].DbQualifier.String(), s.Schema())
+	return s.stream(ddl.FromTables[0]) != nil || ddl.IfExists && (schema == "" || schema == catalog.DefaultSchema)
+}
+
 // mayWrite reports whether the user may change a table of a target, or the topic of a stream table.
 func (s *Session) mayWrite(target string, table ast.TableName) bool {
 	if stream := s.stream(table); stream != nil {

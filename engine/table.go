@@ -15,7 +15,7 @@ import (
 )
 
 // hiddenPrefix starts the name of every hidden column.
-const hiddenPrefix = "__cc_src_"
+const hiddenPrefix = "__cc_"
 
 // reference is one use of a table in a statement.
 type reference struct {

@@ -77,12 +77,14 @@ func (r *run) initialize(statement *Statement) error {
 	switch tree := statement.AST.(type) {
 	case *ast.Use:
 		return r.session.Use(r.ctx, tree.DBName.String())
+	case *syntax.CreateStream:
+		return r.createStream(tree, true)
 	case *ast.DDL:
 		if tree.ViewSpec != nil {
 			return r.editViews(tree, statement.Text)
 		}
 	}
-	return errors.New("only CREATE VIEW and USE may stand here; settings of a table belong in dbsJson")
+	return errors.New("only CREATE VIEW, CREATE TABLE … WITH and USE may stand here; settings of a table belong in dbsJson")
 }
 
 func (r *run) editViews(ddl *ast.DDL, text string) error {

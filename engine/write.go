@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -11,6 +10,9 @@ import (
 // define runs the statements that create and drop tables and views.
 func (r *run) define(ddl *ast.DDL, text string) (*Result, error) {
 	switch {
+	case r.session.DropsStream(ddl):
+		r.session.view.Undefine(cmp.Or(ddl.FromTables[0].DbQualifier.String(), r.session.Schema()), ddl.FromTables[0].Name.String())
+		return &Result{}, nil
 	case ddl.Temporary:
 		return nil, refuse("A temporary table")
 	case ddl.ViewSpec != nil || len(ddl.FromViews) > 0:
@@ -33,7 +35,7 @@ func (r *run) write(statement ast.Statement, table ast.TableName) (*Result, erro
 	switch {
 	case target == "":
 		return nil, errNoSchema
-	case !slices.Contains(config.Targets, target) || !s.user.MayWrite(target) || config.Write == nil:
+	case !s.mayWrite(target, table) || config.Write == nil:
 		return nil, sqlError(mysql.ERDBAccessDenied, "%s is read-only for user '%s': sources are never written, and a target needs --target and a write grant", target, s.user.Name)
 	case s.transaction.readOnly || s.Number("transaction_read_only") != 0:
 		return nil, sqlError(codeReadOnlyMode, "Cannot execute statement in a READ ONLY transaction")

@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	"ccvfs/backends/database"
+	"ccvfs/backends/kafka"
 	"ccvfs/batch"
 	"ccvfs/catalog"
 	"ccvfs/engine"
 	"ccvfs/engine/write"
 	"ccvfs/settings"
+	"ccvfs/tables"
 )
 
 // change is one execution of a statement that writes.
@@ -25,11 +27,18 @@ type change struct {
 	// files are the tables of files that the query reads.
 	files []*catalog.Table
 	tally *tally
+	// changes says that the query reads inserts, updates and deletes.
+	changes bool
+	// topic is set if the table is one, and producer once it is being written.
+	topic    *catalog.Topic
+	producer *kafka.Producer
 
 	// The rest is set only in a job.
 	step  Step
 	pace  Pace
 	share *share
+	// followed is the topic that the query reads round by round.
+	followed *catalog.Topic
 }
 
 // prepare finds the target and the input of a statement, and reads no rows.
@@ -43,6 +52,7 @@ func (ts *Targets) prepare(ctx context.Context, session *engine.Session, stateme
 		return nil, err
 	}
 	c.files, c.tally.limit = described.Tables, c.settings.ErrorLimit
+	c.changes = described.Changes && !c.Like
 	for _, table := range c.files {
 		if c.tally.expected += table.Rows(); !c.tally.tolerant() {
 			c.tally.limit = table.Settings.ErrorLimit
@@ -53,6 +63,11 @@ func (ts *Targets) prepare(ctx context.Context, session *engine.Session, stateme
 
 // aim is the part of prepare that leaves the query alone.
 func (ts *Targets) aim(ctx context.Context, session *engine.Session, statement *write.Statement) (*change, error) {
+	if topic, err := session.View().Topic(ctx, statement.Target, statement.Table); err != nil {
+		return nil, err
+	} else if topic != nil {
+		return &change{Statement: statement, target: ts.topicTarget(topic), topic: topic, session: session, settings: topic.Settings, tally: new(tally)}, nil
+	}
 	t := ts.find(statement.Target)
 	if t == nil {
 		return nil, fmt.Errorf("%s cannot be written: sources are read-only, and --target NAME=URL makes a target", statement)
@@ -73,7 +88,9 @@ func (ts *Targets) aim(ctx context.Context, session *engine.Session, statement *
 
 func (c *change) apply(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, c.tally.log.close()) }()
-	if c.target.db == nil {
+	if c.topic != nil {
+		return c.applyToTopic(ctx)
+	} else if c.target.db == nil {
 		return c.applyToFiles(ctx)
 	}
 	return c.target.connected(ctx, func(conn database.Conn) error {
@@ -101,13 +118,23 @@ func (c *change) query(ctx context.Context) (*input, error) {
 	if c.tally.tolerant() {
 		hooks.Carry = append(hooks.Carry, catalog.RecordColumn)
 	}
+	carried := len(hooks.Carry)
+	if c.changes {
+		hooks.Carry = slices.Insert(hooks.Carry, 0, tables.OpColumn)
+	}
 	result, err := c.session.Select(ctx, c.Query, hooks)
 	if err != nil {
 		return nil, err
 	}
 	in := &input{result.Columns, result.Rows, result.RowByRow}
 	if c.files, c.tally.rowByRow = result.Tables, in.rowByRow; in.rowByRow {
-		in.columns = in.columns[:len(in.columns)-len(hooks.Carry)]
+		in.columns = in.columns[:len(in.columns)-carried]
+	}
+	if err = c.checkRound(in); err == nil && c.changes && !in.rowByRow {
+		err = errChangesCombined
+	}
+	if err != nil {
+		return nil, errors.Join(err, in.rows.Close())
 	}
 	if c.Like {
 		in.rows, err = batch.Of(), in.rows.Close()
@@ -200,15 +227,19 @@ func (c *change) match(columns []database.Column, in *input) error {
 // asColumns describes a table that takes the input as it is.
 func (c *change) asColumns(in *input) ([]database.Column, error) {
 	columns := make([]database.Column, len(in.columns))
-	if len(c.Columns) > 0 {
-		columns = make([]database.Column, len(c.Columns))
+	names := c.Columns
+	if len(names) > 0 && c.changes && c.topic == nil {
+		names = append(slices.Clip(names), tables.OpColumn)
+	}
+	if len(names) > 0 {
+		columns = make([]database.Column, len(names))
 	}
 	for i := range columns {
 		if i < len(in.columns) {
 			columns[i].Column = in.columns[i]
 		}
-		if len(c.Columns) > 0 {
-			columns[i].Name = c.Columns[i]
+		if len(names) > 0 {
+			columns[i].Name = names[i]
 		}
 		if len(c.step.Types) > 0 {
 			columns[i].Type = c.step.Types[i]
@@ -227,7 +258,7 @@ func (c *change) check(ctx context.Context, bound bool) (err error) {
 	}
 	defer in.rows.Close()
 	var load database.Load
-	if c.target.db == nil || c.Action == write.Create || !bound {
+	if c.target.db == nil || c.Action == write.Create || !bound || c.changes {
 		load.Columns, err = c.asColumns(in)
 	} else {
 		err = c.target.connected(ctx, func(conn database.Conn) error {

@@ -65,6 +65,9 @@ func (c *change) applyToFiles(ctx context.Context) (err error) {
 	if err := c.tally.finish(); err != nil {
 		return err
 	}
+	if counts := c.tally.counts(); c.followed != nil && counts.Written == 0 && len(d.own) == 0 {
+		return c.share.finish(ctx, counts) // a round without rows leaves no file
+	}
 	return d.publish(ctx)
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"ccvfs/backends/database"
@@ -238,6 +239,8 @@ func badRow(file string, line int64, record []byte, why database.Refusal) catalo
 	bad := catalog.BadRow{File: file, Fault: batch.Fault{Line: line, Column: why.Column, Reason: why.Reason, Record: string(record)}}
 	if file == resultName {
 		bad.Unit = "row"
+	} else if strings.HasPrefix(file, "kafka://") {
+		bad.Unit = "offset"
 	}
 	return bad
 }
@@ -249,7 +252,9 @@ func (c *change) sift(in *input, columns []database.Column) batch.Stream {
 		rows = sequential(rows) // so that a misfit's ordinal is known
 	}
 	return batch.Map(rows, func(_ context.Context, f *fitted, b *batch.Batch, emit batch.Emit) error {
-		f.fit(b, columns)
+		if f.fit(b, columns); c.changes {
+			f.refuseWholeUpdates()
+		}
 		first := c.tally.given.Add(int64(b.Rows)) - int64(b.Rows)
 		c.tally.written.Add(int64(b.Rows - len(f.misfits)))
 		if len(f.misfits) == 0 {

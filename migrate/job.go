@@ -105,11 +105,11 @@ func (r *run) survey(ctx context.Context, visit func(*action) error) error {
 		switch {
 		case err != nil:
 			return err
-		case statement != nil:
+		case statement != nil && !session.DropsStream(parsed.AST):
 			if a.late = unsure || statement.Query != nil && readsTarget(statement.Query); a.late {
 				a.change, err = r.targets.aim(ctx, session, statement)
 			} else {
-				a.change, err = r.targets.prepare(ctx, session, statement)
+				a.change, err = r.prepare(ctx, session, statement)
 			}
 			if err != nil {
 				return err

@@ -55,6 +55,8 @@ type mark struct {
 	// Files are the paths that the share has published, or may have.
 	Files  []string `json:"files,omitempty"`
 	Counts Counts   `json:"counts,omitzero"`
+	// Progress is set in a share that follows a topic, where done is said of its last round.
+	Progress *progress `json:"progress,omitempty"`
 
 	hasParts bool
 }

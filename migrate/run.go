@@ -30,6 +30,8 @@ type run struct {
 	actions []*action
 	input   string
 	record  Record
+	// follows says that the job reads a topic, so that it is never done: its next attempt goes on from its offsets.
+	follows bool
 
 	// folder is the job's folder in the history.
 	folder   backends.Store
@@ -81,7 +83,7 @@ func (r *run) attempt(ctx context.Context) (err error) {
 	if err == nil {
 		err = r.execute(ctx)
 	}
-	if err == nil {
+	if err == nil && !r.follows {
 		err = r.home().write(ctx, headName, mark{State: done, Run: r.record.Run, Input: r.input})
 	}
 	if r.record.Status, r.record.Ended = Finished, time.Now().UTC(); ctx.Err() != nil && err != nil {
@@ -106,7 +108,9 @@ func (r *run) open(ctx context.Context) (err error) {
 	r.closers = append(r.closers, func() { _ = r.folder.Close() })
 	for _, name := range r.record.Targets {
 		t := r.targets.find(name)
-		if t.db == nil {
+		if t.isTopic {
+			r.journals[t], err = openManifest(ctx, r.folder, digest(t.Name))
+		} else if t.db == nil {
 			r.journals[t], err = openManifest(ctx, t.store, job)
 		} else {
 			r.journals[t], err = r.openLedger(ctx, t)
@@ -150,7 +154,7 @@ func (r *run) decide(ctx context.Context) (resuming bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if !m.hasParts && m.State != committing && m.State != done {
+		if !m.hasParts && m.Progress == nil && m.State != committing && m.State != done {
 			continue
 		}
 		if loaded = true; !a.clears && !remains {
@@ -182,7 +186,9 @@ func (r *run) decide(ctx context.Context) (resuming bool, err error) {
 // hasRows reports whether the action's table may still hold what it loaded.
 func (a *action) hasRows(ctx context.Context, m mark) (found bool, err error) {
 	t := a.target
-	if t.db != nil {
+	if t.isTopic {
+		return true, nil
+	} else if t.db != nil {
 		err = t.connected(ctx, func(conn database.Conn) error {
 			table, err := conn.Describe(ctx, a.change.Table)
 			if errors.Is(err, database.ErrNoTable) {
@@ -243,7 +249,7 @@ func (r *run) execute(ctx context.Context) error {
 		}
 		s.mark.Run = cmp.Or(s.mark.Run, newTag())
 		switch {
-		case s.mark.State == done:
+		case s.mark.State == done && s.mark.Progress == nil:
 		case a.change == nil:
 			err = r.runOwn(ctx, a, s)
 		default:
@@ -256,14 +262,25 @@ func (r *run) execute(ctx context.Context) error {
 
 func (r *run) runChange(ctx context.Context, session *engine.Session, a *action, s *share) error {
 	earlier := len(session.Warnings())
-	c, err := r.targets.prepare(ctx, session, a.change.Statement)
+	c, err := r.prepare(ctx, session, a.change.Statement)
 	if err != nil {
 		return err
 	}
 	c.step, c.pace, c.share = a.Step, r.Pace, s
-	if !c.Loads() {
+	switch {
+	case !c.Loads():
 		return c.apply(ctx)
+	case c.topic != nil:
+		return r.runIntoTopic(ctx, a, c, earlier)
+	case c.followed != nil:
+		return r.follow(ctx, a, c)
 	}
+	return r.load(ctx, c, earlier)
+}
+
+// load runs a statement once, and tells all but the earlier warnings of its session.
+func (r *run) load(ctx context.Context, c *change, earlier int) error {
+	s, session := c.share, c.session
 	if !s.interrupted() || c.Action != write.Create {
 		c.tally.log = r.targets.history.rejectLog(r.record.Job, r.record.Run, s.name)
 	}
@@ -274,7 +291,7 @@ func (r *run) runChange(ctx context.Context, session *engine.Session, a *action,
 		defer mu.Unlock()
 		warnings = append(warnings, message)
 	})
-	err = r.track(c, "loading", func() error { return c.apply(ctx) })
+	err := r.track(c, "loading", func() error { return c.apply(ctx) })
 	for _, table := range c.files {
 		r.sayTop(table)
 	}

@@ -26,13 +26,21 @@ type share struct {
 	whole bool
 	// onTop allows loading a table that another job has left half loaded.
 	onTop bool
+	// next is what the mark's progress becomes when this round is done.
+	next *progress
+}
+
+func (s *share) reach(reached state, counts Counts) {
+	if s.mark.State, s.mark.Counts = reached, counts; reached == done && s.next != nil {
+		s.mark.Progress = s.next
+	}
 }
 
 func (s *share) save(ctx context.Context, reached state, counts Counts) error {
 	if s == nil {
 		return nil
 	}
-	s.mark.State, s.mark.Counts = reached, counts
+	s.reach(reached, counts)
 	return s.journal.write(ctx, s.name, s.mark)
 }
 
@@ -50,7 +58,7 @@ func (s *share) commit(ctx context.Context, conn database.Conn, counts Counts) (
 	if s == nil || s.ledger == nil {
 		err = s.aboutToCommit(ctx, counts)
 	} else if err = s.ledger.fence(ctx, conn, s.name); err == nil {
-		s.mark.State, s.mark.Counts = done, counts
+		s.reach(done, counts)
 		err = s.ledger.put(ctx, conn, s.name, s.mark)
 	}
 	if err != nil {

@@ -24,6 +24,9 @@ func (c *change) insert(ctx context.Context, conn database.Conn) error {
 		return err
 	}
 	defer in.rows.Close()
+	if c.changes {
+		return c.applyChanges(ctx, conn, table, in)
+	}
 	load, err := c.bind(table, in)
 	if err != nil {
 		return err

@@ -30,6 +30,8 @@ type tally struct {
 	rowByRow bool
 	log      *rejectLog
 	progress func(rows int)
+	// earlier counts the earlier rounds of a topic that is followed, as the limit is for them all.
+	earlier Counts
 
 	scanned, given, written atomic.Int64
 
@@ -109,7 +111,7 @@ func (t *tally) allows(more int) bool {
 		return true
 	}
 	const margin, unsure = 4, 10_000
-	return t.limit.Allows(t.skipped+t.refused+int64(more), margin*max(t.expected, t.scanned.Load())+unsure)
+	return t.limit.Allows(t.earlier.Rejected+t.skipped+t.refused+int64(more), t.earlier.Read+margin*max(t.expected, t.scanned.Load())+unsure)
 }
 
 // hasRoom is allows for rows that are not counted until their part commits.
@@ -149,7 +151,8 @@ func (t *tally) takeSkipped(least int) (taken []storedReject) {
 
 // finish applies a percentage to the whole input, and makes the rejects durable.
 func (t *tally) finish() error {
-	if counts := t.counts(); !t.limit.Allows(counts.Rejected, counts.Read) {
+	counts := t.counts()
+	if counts.add(t.earlier); !t.limit.Allows(counts.Rejected, counts.Read) {
 		return fmt.Errorf("%d of %d rows are bad, more than errorLimit (%s) allows: %w", counts.Rejected, counts.Read, t.limit, t.first)
 	}
 	return t.log.close()

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -42,14 +43,16 @@ type TargetConfig struct {
 // target has a db, a store or a Stream.
 type target struct {
 	TargetConfig
-	db    database.Database
-	store backends.Store
+	db      database.Database
+	store   backends.Store
+	isTopic bool // store is its cluster
 }
 
 // Targets are all that a process may write.
 type Targets struct {
 	all     []*target
 	history history
+	topics  sync.Map // of the *target for each topic that has been written
 }
 
 // Open touches no network. stateDir keeps the records of jobs and their rejects.
@@ -137,6 +140,9 @@ func (ts *Targets) find(name string) *target {
 		if strings.EqualFold(t.Name, name) {
 			return t
 		}
+	}
+	if t, ok := ts.topics.Load(name); ok {
+		return t.(*target)
 	}
 	return nil
 }

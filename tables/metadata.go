@@ -3,6 +3,7 @@ package tables
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -114,4 +115,21 @@ func (f *File) HasChanges() bool { return f.Outline().fieldOf(settings.ChangeKin
 // Appended reports whether a column is one of those that follow the file's own.
 func (r *Reader) Appended(place int) bool {
 	return r.picks[place].column != nil && r.picks[place].appended
+}
+
+// spoiledMessages lists the lines of the changes that have a bad row, and keeps one fault
+// for each. Their other rows go too, as half of an update would be a delete.
+func (r *Reader) spoiledMessages(faults map[int32]batch.Fault) map[int64]bool {
+	if r.known.outline.fieldOf(settings.ChangeKind) == noField {
+		return nil
+	}
+	lines := map[int64]bool{}
+	for _, row := range slices.Sorted(maps.Keys(faults)) {
+		if line := faults[row].Line; lines[line] {
+			delete(faults, row)
+		} else {
+			lines[line] = true
+		}
+	}
+	return lines
 }

@@ -147,11 +147,11 @@ func (s *scan) convert(ctx context.Context, state *scratch, b *batch.Batch, emit
 	faults := b.Origin.Unread()
 	if len(state.faults) > 0 {
 		faults = slices.Clone(faults)
-		good := state.misfits[:0]
+		good, spoiled := state.misfits[:0], s.spoiledMessages(state.faults)
 		for row := range int32(b.Rows) {
 			if fault, bad := state.faults[row]; bad {
 				faults = append(faults, fault)
-			} else {
+			} else if spoiled == nil || !spoiled[b.Origin.Line(int(row))] {
 				good = append(good, row)
 			}
 		}

@@ -62,38 +62,36 @@ func (l *log) Messages(fromStart bool, keys ...settings.Metadata) batch.Stream {
 // reader fetches in turn, and leaves the checking and unpacking of what it got to parallel parts.
 type reader struct {
 	*log
-	keys      []settings.Metadata
-	next      int64
-	leader    *kgo.Broker
-	workers   batch.Locals[worker]
+	keys    []settings.Metadata
+	next    int64
+	leader  *kgo.Broker
+	workers batch.Locals[worker]
 }
 
 func (*reader) Close() error { return nil }
 
 func (r *reader) Next(ctx context.Context) (batch.Part, error) {
-	for r.next < r.To {
-		var fetched *kmsg.FetchResponseTopicPartition
-		err := r.cluster.patiently(ctx, func(client *kgo.Client) (err error) {
-			if fetched, err = r.fetch(ctx, client); err != nil {
-				r.leader = nil
-			}
-			return err
-		})
-		if errors.Is(err, kerr.OffsetOutOfRange) {
-			return nil, fmt.Errorf("the message at offset %d was deleted before it could be read", r.next)
-		} else if err != nil {
-			return nil, err
-		}
-		from := r.next
-		if r.next = max(from, offsetAfter(fetched.RecordBatches)); r.next > from {
-			return func(_ context.Context, emit batch.Emit) error { return r.unpack(fetched, from, emit) }, nil
-		}
-		if len(fetched.RecordBatches) > 0 || max(fetched.LastStableOffset, 0) < r.To {
-			return nil, fmt.Errorf("the broker gives no message at offset %d, though the partition went on to %d", from, r.To)
-		}
-		r.next = r.To // compaction has removed the rest
+	if r.next >= r.To {
+		return nil, io.EOF
 	}
-	return nil, io.EOF
+	var fetched *kmsg.FetchResponseTopicPartition
+	from := r.next
+	err := r.cluster.patiently(ctx, func(client *kgo.Client) (err error) {
+		if fetched, err = r.fetch(ctx, client); err == nil && offsetAfter(fetched.RecordBatches) <= from {
+			err = fmt.Errorf("%w with the message at offset %d", errLeaderLost, from)
+		}
+		if err != nil {
+			r.leader = nil
+		}
+		return err
+	})
+	if errors.Is(err, kerr.OffsetOutOfRange) {
+		return nil, fmt.Errorf("the message at offset %d was deleted before it could be read", from)
+	} else if err != nil {
+		return nil, err
+	}
+	r.next = offsetAfter(fetched.RecordBatches)
+	return func(_ context.Context, emit batch.Emit) error { return r.unpack(fetched, from, emit) }, nil
 }
 
 // fetchBytes is a broker's limit for one answer, which it exceeds only to give one whole batch.

@@ -90,6 +90,9 @@ func (l Location) open(s settings.Settings, kind remote.Kind) (root Root, err er
 		root.Store, root.File, err = openLocal(l.Path)
 		return root, err
 	}
+	if l.scheme == "kafka" {
+		return l.openKafka(root.Settings)
+	}
 	access := root.Settings.Store
 	link, err := remote.NewLink(access, l.query)
 	if err != nil {
@@ -169,7 +172,7 @@ func (l Location) driver(link *remote.Link, s settings.Store) (driver remote.Dri
 	case "http", "https":
 		return web.New(link, l.request, s), "/" + cmp.Or(key, "index"), nil
 	default:
-		err = errors.New("the scheme is not one of file, sftp, s3, oss, cos, azblob, ftp, ftps, http, https, hdfs and gdrive")
+		err = errors.New("the scheme is not one of file, sftp, s3, oss, cos, azblob, ftp, ftps, http, https, hdfs, gdrive and kafka")
 	}
 	return driver, key, err
 }

@@ -46,6 +46,9 @@ func Parse(text string, dialect Dialect) (ast.Statement, error) {
 		return nil, errors.New("an expression is too long or nested too deeply")
 	}
 	dropCatalog(code, dialect.Catalog)
+	if stream, err := parseStream(code); stream != nil || err != nil {
+		return stream, err
+	}
 	quoteSettings(code)
 	undo := restate(code)
 	for i, token := range code {

@@ -45,9 +45,13 @@ func Tokens(text string) []Token { return slices.Collect(each(text)) }
 
 func each(text string) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
+		var slashes slashes
 		for rest := text; rest != ""; {
 			kind, size := scan(rest)
-			if !yield(Token{kind, rest[:size]}) {
+			if strings.HasPrefix(rest, "//") && slashes.comment() {
+				kind, size = Blank, through(rest, 0, "\n")
+			}
+			if slashes.pass(Token{kind, rest[:size]}); !yield(Token{kind, rest[:size]}) {
 				return
 			}
 			rest = rest[size:]
@@ -118,9 +122,11 @@ func Split(script string) []string {
 	script = strings.TrimPrefix(script, "\ufeff")
 	for script != "" {
 		end, empty := 0, true
-		for end < len(script) && script[end] != ';' {
-			kind, size := scan(script[end:])
-			end, empty = end+size, empty && kind == Blank
+		for token := range each(script) {
+			if token.Is(";") {
+				break
+			}
+			end, empty = end+len(token.Text), empty && token.Kind == Blank
 		}
 		if !empty {
 			statements = append(statements, strings.TrimSpace(script[:end]))
