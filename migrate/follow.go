@@ -63,7 +63,9 @@ func (r *run) prepare(ctx context.Context, session *engine.Session, statement *w
 		stretches[i].From = stretches[i].To
 	}
 	in, err := c.query(catalog.WithCursor(ctx, &catalog.Cursor{Stretches: stretches}))
-	if err != nil {
+	if endless && errors.Is(err, errChangesCombined) {
+		return nil, errRetraction
+	} else if err != nil {
 		return nil, err
 	}
 	if in.rowByRow {

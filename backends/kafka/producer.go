@@ -53,8 +53,9 @@ func (c *Cluster) Producer(ctx context.Context, topic, id string) (*Producer, er
 	if err != nil {
 		return nil, err
 	}
+	// Retries are counted, as a time limit would run from the timestamp of a message, which may be long ago.
 	client, err := kgo.NewClient(append(slices.Clip(c.options), kgo.DefaultProduceTopic(topic), kgo.TransactionalID(id),
-		kgo.TransactionTimeout(transactionTime), kgo.RecordDeliveryTimeout(max(6*c.timeout, time.Second)), kgo.MaxBufferedBytes(64<<20))...)
+		kgo.TransactionTimeout(transactionTime), kgo.RecordRetries(12), kgo.MaxBufferedBytes(64<<20))...)
 	if err != nil {
 		return nil, err
 	}
