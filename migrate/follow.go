@@ -162,6 +162,11 @@ func (f *follower) stretches(ctx context.Context) ([]kafka.Stretch, error) {
 	}
 	if f.stop == nil {
 		f.stop = offsetsOf(stretches, func(s kafka.Stretch) int64 { return s.Stop })
+		if s.begin != nil {
+			if err := s.begin(); err != nil {
+				return nil, err
+			}
+		}
 		f.host.Say("following %s into %s", topic, f.title())
 	}
 	return stretches, nil

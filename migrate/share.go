@@ -28,6 +28,8 @@ type share struct {
 	onTop bool
 	// next is what the mark's progress becomes when this round is done.
 	next *progress
+	// begin, if set, is called once the mark has its first progress.
+	begin func() error
 }
 
 func (s *share) reach(reached state, counts Counts) {

@@ -63,9 +63,13 @@ func (r *run) runIntoTopic(ctx context.Context, a *action, c *change, earlierWar
 	case err != nil:
 		return err
 	case c.followed != nil:
-		if !r.Restart {
+		// The local mark only says that there is one in Kafka, where it can expire.
+		if s.mark.Progress != nil && stored.Progress == nil {
+			return errors.New("the broker has forgotten how far this job came; set scan.startup.mode to where it should go on, or use --restart")
+		} else if !r.Restart {
 			s.mark = stored
 		}
+		s.begin = func() error { return local.write(ctx, s.name, mark{State: begun, Progress: new(progress)}) }
 		return r.follow(ctx, a, c)
 	case stored.State == done && stored.Run == r.record.Run:
 		s.mark = stored

@@ -283,13 +283,13 @@ func TestWhatNeedsRetractionIsRefused(t *testing.T) {
 	run(bounded+"INSERT INTO lake.sums SELECT id, COUNT(*) FROM t GROUP BY id", 0, "1 written")
 
 	// A bounded job goes on from its offsets.
-	run(bounded+"INSERT INTO lake.copy SELECT * FROM t", 0, "2 written")
-	run(bounded+"INSERT INTO lake.copy SELECT * FROM t", 0, "0 written")
+	run(bounded+"INSERT INTO lake.mirror SELECT * FROM t", 0, "2 written")
+	run(bounded+"INSERT INTO lake.mirror SELECT * FROM t", 0, "0 written")
 	b.produce("t", 0, `{"id":2}`)
-	run(bounded+"INSERT INTO lake.copy SELECT * FROM t", 0, "1 written")
-	b.want("1 1 2", "SELECT id FROM `copy*.csv` ORDER BY id", out)
+	run(bounded+"INSERT INTO lake.mirror SELECT * FROM t", 0, "1 written")
+	b.want("1 1 2", "SELECT id FROM `mirror*.csv` ORDER BY id", out)
 	b.produce("t", 0, `{"more":3,"id":3}`)
-	run(bounded+"INSERT INTO lake.copy SELECT * FROM t", 1, "columns", "have changed")
+	run(bounded+"INSERT INTO lake.mirror SELECT * FROM t", 1, "columns", "have changed")
 }
 
 func TestChangesAreAppliedByKey(t *testing.T) {

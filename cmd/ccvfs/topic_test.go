@@ -173,7 +173,7 @@ func TestAMalformedMessageIsNamedByItsPartitionAndOffset(t *testing.T) {
 
 func TestWrittenMessagesHaveKeysTimesAndHeaders(t *testing.T) {
 	t.Parallel()
-	b := newBroker(t, kfake.SeedTopics(1, "in", "out", "copy"))
+	b := newBroker(t, kfake.SeedTopics(1, "in", "out", "mirror"))
 	headers := []kgo.RecordHeader{{Key: "a", Value: []byte("old")}, {Key: "a", Value: []byte("new")}, {Key: "b", Value: []byte{0xff}}, {Key: "c"}}
 	for i, value := range []string{
 		`{"table":"t","type":"INSERT","data":[{"id":"1","raw":"\u00ff\u0000"},{"id":"2","raw":null}]}`,
@@ -198,9 +198,9 @@ func TestWrittenMessagesHaveKeysTimesAndHeaders(t *testing.T) {
 	// All or nothing.
 	data := folder(t, map[string]string{"t.csv": idsAndNames(50_000) + "x\n", "good.csv": idsAndNames(2)})
 	target := []string{"--target", "w=kafka://" + b.Addr, data}
-	says(t, ccvfs(t, append([]string{"query", "-e", "INSERT INTO w.copy SELECT * FROM t"}, target...)...), 1, "line 50002")
-	query(t, "INSERT INTO w.copy SELECT * FROM good", target...)
-	b.want("1,name 1 2,name 2", "SELECT * FROM copy")
+	says(t, ccvfs(t, append([]string{"query", "-e", "INSERT INTO w.mirror SELECT * FROM t"}, target...)...), 1, "line 50002")
+	query(t, "INSERT INTO w.mirror SELECT * FROM good", target...)
+	b.want("1,name 1 2,name 2", "SELECT * FROM mirror")
 }
 
 func TestAConnectionNamesOnlyConfiguredBrokers(t *testing.T) {
