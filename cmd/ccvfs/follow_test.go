@@ -113,7 +113,7 @@ func TestMetahubScript(t *testing.T) {
 			_, _ = fmt.Sscan(times[offset], &millis)
 			want += fmt.Sprintf(`{"id":%s} 1600000000123 {"data":[{"id":%[1]s,"user":%s,"db":"shop","tbl":"parcels","types":{"id":-5,"user":12,"weight":7},"pk":["id"],`+
 				`"seen":"2020-09-13 12:26:41.456","happened":"2020-09-13 12:26:40.123","sent":"%s","partition":0,"offset":%d}],"type":"%s"}`+"\n",
-				change.id, change.rest, time.UnixMilli(millis).UTC().Format("2006-01-02 15:04:05.999"), offset, change.kind)
+				change.id, change.rest, strings.TrimSuffix(time.UnixMilli(millis).UTC().Format("2006-01-02 15:04:05.000"), ".000"), offset, change.kind)
 		}
 		var got string
 		job.await("the sink has every change", func() bool {
