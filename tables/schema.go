@@ -40,7 +40,7 @@ func Unify(files []*File) Schema {
 	for i, file := range files {
 		schema.Readers[i] = &Reader{file: file, known: file.snapshot()}
 	}
-	place := func(reader *Reader, appended bool) {
+	add := func(reader *Reader, appended bool) {
 		for j := range reader.known.columns {
 			c := &reader.known.columns[j]
 			if c.appended != appended {
@@ -56,13 +56,14 @@ func Unify(files []*File) Schema {
 			reader.picks[place].column = c
 		}
 	}
-	for _, appended := range []bool{false, true} {
-		for _, reader := range schema.Readers {
-			place(reader, appended)
-		}
+	for _, reader := range schema.Readers {
+		add(reader, false)
 	}
 	if schema.Blank = len(schema.Columns) == 0; schema.Blank {
 		schema.Columns = []batch.Column{{Name: new(Names).Add("")}}
+	}
+	for _, reader := range schema.Readers {
+		add(reader, true)
 	}
 	for _, reader := range schema.Readers {
 		reader.grow(len(schema.Columns))
