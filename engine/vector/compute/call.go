@@ -1,6 +1,9 @@
 package compute
 
 import (
+	"math"
+	"slices"
+
 	"ccvfs/batch"
 	"ccvfs/engine/vector/column"
 	"ccvfs/engine/vector/keys"
@@ -37,7 +40,7 @@ func (f *frame) call(n *node, s *slot) (*batch.Vector, error) {
 		// Other frames may still borrow the old results' text.
 		m.results, m.rows = batch.Vector{Type: n.Type}, 0
 	}
-	if m.resting > 0 {
+	if m.resting > 0 || slices.ContainsFunc(s.args, hasNegativeZero) {
 		m.resting -= f.rows
 		s.own.Reset(n.Type)
 		s.rows[2] = column.Sequence(s.rows[2], f.rows)
@@ -50,4 +53,9 @@ func (f *frame) call(n *node, s *slot) (*batch.Vector, error) {
 		return nil, err
 	}
 	return s.gatherCoded(&m.results, ids), nil
+}
+
+// hasNegativeZero finds the one value that a function can tell from another that is the same key.
+func hasNegativeZero(v *batch.Vector) bool {
+	return slices.ContainsFunc(v.Floats, func(f float64) bool { return math.Float64bits(f) == 1<<63 })
 }

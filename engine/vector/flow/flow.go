@@ -95,6 +95,15 @@ func Limit(input batch.Stream, offset, count int64) batch.Stream {
 // part gives numbers that rise in row order, whichever worker runs it.
 func Rank(seq int) int64 { return int64(seq) << 36 }
 
+// Ranks returns the ranks of so many rows, in the memory of dst.
+func Ranks(dst []int64, first int64, rows int) []int64 {
+	dst = batch.Resize(dst, rows)
+	for i := range dst {
+		dst[i] = first + int64(i)
+	}
+	return dst
+}
+
 // Ranked adds a last column with each row's Rank.
 func Ranked(input batch.Stream) batch.Stream {
 	var scratch batch.Locals[batch.Vector]
@@ -111,12 +120,8 @@ func Ranked(input batch.Stream) batch.Stream {
 			defer scratch.Give(ranks)
 			var ranked batch.Batch
 			return part(ctx, func(b *batch.Batch) error {
-				ints, first := batch.Resize(ranks.Ints, b.Rows), next
-				for i := range ints {
-					ints[i] = first + int64(i)
-				}
+				ranks.Type, ranks.Ints = batch.Type{Kind: batch.BigInt}, Ranks(ranks.Ints, next, b.Rows)
 				next += int64(b.Rows)
-				ranks.Type, ranks.Ints = batch.Type{Kind: batch.BigInt}, ints
 				ranked.Rows, ranked.Cols = b.Rows, append(append(ranked.Cols[:0], b.Cols...), ranks)
 				return emit(&ranked)
 			})

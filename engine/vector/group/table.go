@@ -3,6 +3,7 @@ package group
 import (
 	"ccvfs/batch"
 	"ccvfs/engine/vector/column"
+	"ccvfs/engine/vector/flow"
 	"ccvfs/engine/vector/keys"
 	"ccvfs/engine/vector/spill"
 )
@@ -16,6 +17,7 @@ type table struct {
 	scratch      keys.Scratch
 	accumulators []accumulator
 	ranks        []int64
+	latest       int64 // the highest rank that a batch has started at
 	lease        spill.Lease
 	seen         int // rows
 	update
@@ -75,12 +77,16 @@ func (t *table) add(b *batch.Batch, rank int64) {
 	t.rows, t.rank, t.groups, t.seen = b, rank, t.keys.Len(), t.seen+b.Rows
 	t.ranks = column.Extend(t.ranks, t.groups)
 	t.firsts = append(t.firsts[:0], fresh...)
-	if t.spec.Rank == None {
+	switch {
+	case t.spec.Rank != None:
+		t.lowerRanks(b.Cols[t.spec.Rank].Ints, old)
+	case rank < t.latest: // a part that was slow to start has got the table of a later one
+		t.lowerRanks(flow.Ranks(nil, rank, b.Rows), old)
+	default:
+		t.latest = rank
 		for i, row := range fresh {
 			t.ranks[old+i] = rank + int64(row)
 		}
-	} else {
-		t.lowerRanks(b.Cols[t.spec.Rank].Ints, old)
 	}
 	for _, a := range t.accumulators {
 		a.add(&t.update)
