@@ -1,6 +1,8 @@
 package exact
 
 import (
+	"slices"
+
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"ccvfs/engine/exact/scalar"
@@ -15,19 +17,14 @@ type pending struct {
 }
 
 func newPending(ctx *sql.Context, name string, args []sql.Expression) (sql.Expression, error) {
-	bound := make([]sql.Expression, len(args))
+	bound := slices.Clone(args)
 	for i, arg := range args {
-		if bound[i] = arg; isPending(arg) {
-			bound[i] = arg.(*pending).Expression
+		if inner, ok := arg.(*pending); ok {
+			bound[i] = inner.Expression
 		}
 	}
 	call, err := scalar.Bind(ctx, name, bound...)
 	return &pending{call, name, args}, err
-}
-
-func isPending(e sql.Expression) bool {
-	_, ok := e.(*pending)
-	return ok
 }
 
 func (p *pending) Children() []sql.Expression { return p.args }

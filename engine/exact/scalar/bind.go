@@ -134,8 +134,8 @@ func (s site) call(typ sql.Type, eval evaluator) sql.Expression {
 	return fold(s.ctx, &Call{Name: s.name, Args: s.args, typ: typ, eval: eval, coercibility: coercibility})
 }
 
-// fold leaves errors for evaluation, which may never reach the call. It also leaves what
-// a literal cannot stand for: an explicit collation, and bytes, which would pass for hex.
+// fold turns a call on constants into a literal. It leaves errors for evaluation,
+// which may never reach the call, and bytes, as a literal of them passes for hex.
 func fold(ctx *sql.Context, c *Call) sql.Expression {
 	varies := slices.ContainsFunc(c.Args, func(arg sql.Expression) bool { return !isConstant(arg) })
 	if varies || value.KindOf(c.typ) == value.Bytes {

@@ -25,8 +25,9 @@ func comparisons() library {
 				return expression.NewAnd(s.bind(">=", e, s.args[1]), s.bind("<=", e, s.args[2]))
 			})
 		},
-		"in":        in,
-		"any":       anyOf,
+		"in":  in,
+		"any": anyOf,
+		// An EXISTS below this is not turned into a join.
 		"unplanned": func(s site) sql.Expression { return fn1(s.typeOf(0), func(v any) (any, error) { return v, nil })(s) },
 		"truth": func(s site) sql.Expression {
 			if s.kind(0) <= value.Uint {

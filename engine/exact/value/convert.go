@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -55,7 +56,7 @@ func Converter(ctx *sql.Context, from, to sql.Type) Conversion {
 				return nil, err
 			}
 			if source.IsTemporal() {
-				s = s[:1] + strings.NewReplacer("-", "", ":", "", " ", "").Replace(s[1:])
+				s = s[:1] + strings.Map(digitOrPoint, s[1:])
 			}
 			d, err := ParseDecimal(s)
 			if err != nil {
@@ -67,6 +68,13 @@ func Converter(ctx *sql.Context, from, to sql.Type) Conversion {
 		return func(v any) (any, error) { return Number(v, to) }
 	}
 	return func(v any) (any, error) { return v, nil }
+}
+
+func digitOrPoint(c rune) rune {
+	if c == '.' || unicode.IsDigit(c) {
+		return c
+	}
+	return -1
 }
 
 // Number converts a number, or text that spells one, to the number type t.
