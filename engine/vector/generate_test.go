@@ -22,7 +22,7 @@ var grammar = map[string][]string{
 	"number": {"@.f", "@.price", "@.k", "2e0", "<exact>", "<exact>", "<int>", "(@.f * <int>)", "(@.f + @.k)", "(@.f / 4)", "ABS(@.f)", "(- @.f)", "CAST(<exact> AS DOUBLE)"},
 	"text": {"@.s", "@.code", "'a'", "@.s", "'eight888'",
 		"UPPER(<text>)", "CONCAT(<text>, <text>)", "LEFT(<text>, <int>)", "SUBSTRING(<text>, 2, 2)", "COALESCE(<text>, 'none')",
-		"CASE @.k WHEN 1 THEN 'one' WHEN 2 THEN <text> ELSE 'more' END", "DATE_FORMAT(<moment>, '%Y-%m')", "DATE_FORMAT(@.ts, '%d %H:%i')", "CAST(<int> AS CHAR)"},
+		"CASE @.k WHEN 1 THEN 'one' WHEN 2 THEN <text> ELSE 'more' END", "DATE_FORMAT(<moment>, '%Y-%m')", "DATE_FORMAT(@.ts, '%d %H:%i')", "CAST(<int> AS CHAR)", "CONCAT(CEIL(@.f * @.k))"},
 	"moment": {"@.ts", "@.d", "@.ts", "DATE(<moment>)", "(<moment> + INTERVAL @.k DAY)", "(<moment> - INTERVAL 7 HOUR)", "DATE(DATE_SUB(@.ts, INTERVAL DAYOFMONTH(@.ts) - 1 DAY))", "COALESCE(@.d, @.ts)"},
 	"value":  {"<int>", "<text>", "<exact>", "<moment>", "<number>", "@.s", "@.k", "@.code"},
 	"cmp":    {"=", "<>", "<", "<=", ">", ">=", "<=>"},

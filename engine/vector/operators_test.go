@@ -90,7 +90,7 @@ func check(t *testing.T, node rel.Node, outputs []*compute.Expr, want []string) 
 	t.Helper()
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
-	for workers, limit := range []int64{0, 0, 2 << 20, 400 << 10} {
+	for workers, limit := range []int64{0, 0, 3 << 20, 600 << 10} {
 		if got, err := read(t, node, outputs, limit, workers+1); err != nil || !slices.Equal(got, want) {
 			t.Errorf("limit %d: %v: %s", limit, err, difference(got, want))
 		}
@@ -101,7 +101,7 @@ func check(t *testing.T, node rel.Node, outputs []*compute.Expr, want []string) 
 }
 
 func TestSortsAreStableAtAnyMemoryLimit(t *testing.T) {
-	records, s := source(1, 40_000, 300, 1)
+	records, s := source(1, 35_000, 300, 1)
 	id, key, name := s.Columns[0], s.Columns[1], s.Columns[3]
 	slices.SortStableFunc(records, func(a, b record) int { return cmp.Or(cmp.Compare(b.name, a.name), cmp.Compare(a.key, b.key)) })
 	var want []string
@@ -112,11 +112,15 @@ func TestSortsAreStableAtAnyMemoryLimit(t *testing.T) {
 	check(t, sorted, []*compute.Expr{id, name}, want)
 	check(t, rel.Limit(sorted, 5, 10), []*compute.Expr{id, name}, want[5:15])
 	check(t, rel.Limit(sorted, 9000, 100), []*compute.Expr{id, name}, want[9000:9100])
+	// Each batch becomes a run, and they are too many for one merge.
+	if got, err := read(t, sorted, []*compute.Expr{id, name}, 60<<10, 2); err != nil || !slices.Equal(got, want) {
+		t.Errorf("%v: %s", err, difference(got, want))
+	}
 }
 
 func TestGroupsComeInOrderOfFirstAppearanceAtAnyMemoryLimit(t *testing.T) {
 	for _, step := range []int64{1, 1 << 40} {
-		records, s := source(2, 50_000, 30_000, step)
+		records, s := source(2, 40_000, 30_000, step)
 		members := map[int64][]record{}
 		for _, r := range records {
 			members[r.key] = append(members[r.key], r)

@@ -67,11 +67,11 @@ func calculateDoubles(out *batch.Vector, op Op, a, b *batch.Vector) bool {
 		}
 	case Multiply:
 		for i := range results {
-			results[i] = x[i]*y[i] + 0 // the row path has no -0
+			results[i] = x[i] * y[i]
 		}
 	case Divide:
 		for i := range results {
-			results[i] = x[i]/y[i] + 0
+			results[i] = x[i] / y[i]
 		}
 		zeroNulls(results, out.Nulls)
 	default:

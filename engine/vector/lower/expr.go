@@ -214,11 +214,11 @@ func (b *binder) function(e *scalar.Call) *compute.Expr {
 	switch op, isArithmetic := arithmetic[e.Name]; {
 	case isArithmetic && signed:
 		return b.withFallback(op, e, b.expr(e.Args[0]), b.expr(e.Args[1]))
-	case e.Name == "neg" && signed:
+	case e.Name == "neg" && all(value.Int, value.Decimal):
 		return b.negated(e, b.expr(e.Args[0]))
 	case e.Name == "abs" && signed:
 		operand := b.convert(b.expr(e.Args[0]), e.Type(b.ctx))
-		isNegative := compute.Test(compute.Less, operand.Expr, b.zero(operand).Expr)
+		isNegative := compute.Test(compute.LessOrEqual, operand.Expr, b.zero(operand).Expr) // or -0
 		return &compute.Expr{Op: compute.Case, Type: t, Args: []*compute.Expr{b.intern(isNegative), b.negated(e, operand), operand.Expr}}
 	case e.Name == "cast" && result == value.Date && kinds[0] == value.DateTime:
 		return b.cast(b.shifted(e.Args[0]), e)
@@ -248,6 +248,16 @@ func (b *binder) function(e *scalar.Call) *compute.Expr {
 // negated subtracts the operand from zero. Where that overflows, e, which is a function of the operand, has the say.
 func (s *statement) negated(e *scalar.Call, operand typed) *compute.Expr {
 	return s.fromTemplate(compute.Subtract, withArgs(s.ctx, e, placeholder(1, operand)), []typed{s.zero(operand), operand})
+}
+
+// projected turns a computed -0 into 0, as a projection of the row path does.
+func (s *statement) projected(e typed) typed {
+	if e.Type.Kind != batch.Double || e.Op == compute.Column {
+		return e
+	}
+	sum, err := scalar.Bind(s.ctx, "+", placeholder(0, e), placeholder(1, e))
+	require(err == nil)
+	return typed{s.fromTemplate(compute.Add, sum, []typed{e, s.zero(e)}), e.boxed}
 }
 
 func (s *statement) zero(like typed) typed {

@@ -100,7 +100,7 @@ func (b *binder) aggregate(e sql.Expression) rel.Aggregate {
 		if a.Func == group.Count && !a.Distinct && (isStar || isLiteral && literal.Value() != nil) {
 			continue
 		}
-		lowered := b.expr(arg)
+		lowered := b.projected(b.expr(arg))
 		switch {
 		case a.Func != group.Count:
 			require(byBytes(lowered.boxed) && storedAlike(lowered.Type, a.Type))

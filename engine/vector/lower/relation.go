@@ -45,7 +45,7 @@ func (d *draft) relate() *relation {
 		b := d.binder(d.scope, r)
 		r.outputs = nil
 		for _, e := range n.Projections {
-			r.outputs = append(r.outputs, b.expr(e))
+			r.outputs = append(r.outputs, b.projected(b.expr(e)))
 		}
 		return r
 	case *plan.Filter:
