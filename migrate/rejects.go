@@ -85,8 +85,16 @@ func (l *rejectLog) close() error {
 	return errors.Join(l.buffer.Flush(), file.Sync(), file.Close())
 }
 
-// rejects lists the bad rows of all jobs and statements.
+// rejects lists the bad rows of all jobs and statements. One that several runs of a job met is listed once, as of the last.
 func (h history) rejects(context.Context) (rejects []engine.Reject, err error) {
+	places := map[engine.Reject]int{}
+	add := func(job string, stored storedReject) {
+		reject := engine.Reject{BadRow: *stored.badRow(), Job: job}
+		if _, met := places[reject]; !met {
+			places[reject], rejects = len(rejects), append(rejects, reject)
+		}
+		rejects[places[reject]].At = stored.At
+	}
 	err = h.each(rejectsSuffix, func(job string, file *os.File) error {
 		if job == statementsID {
 			job = ""
@@ -103,7 +111,7 @@ func (h history) rejects(context.Context) (rejects []engine.Reject, err error) {
 				err = decode("file "+file.Name(), line, new(struct{}))
 			default:
 				err = json.Unmarshal(line, &reject)
-				rejects = append(rejects, engine.Reject{BadRow: *reject.badRow(), Job: job, At: reject.At})
+				add(job, reject)
 			}
 			if err != nil {
 				return err

@@ -128,7 +128,6 @@ func TestExactlyTheRefusedRowsAreLeftOut(t *testing.T) {
 		says(db, db.ccvfs("query", data, "-e", insert, "-o", "errorLimit=3"), 1, "errorLimit (3)", "t.csv, line ")
 		says(db, db.ccvfs("query", data, "-e", insert, "-o", "errorLimit=0.07%"), 1, "4 of 5004 rows are bad")
 		db.want("SELECT * FROM t", "0|old")
-		db.home = privateHome(db.TempDir())
 		says(db, db.ccvfs("query", data, "-e", insert, "-o", "errorLimit=4"), 0, "rejected 4 of 5004 rows", "rows written: 4999")
 		db.want("SELECT * FROM t WHERE id IN (17, 2500, 4999, 5002) ORDER BY id", "17|name 17 4999|name 4999 5002|last")
 		const want = "line,record\n2501,\"2500,name 2500\"\n5002,\"17,again\"\n5003,\"5001,too,wide\"\n5004,\"4999,\"\"twice\nover\"\"\"\n"

@@ -133,7 +133,7 @@ func (w *writer) readStream(p *object, stdout io.Writer) {
 func (w *writer) readFiles(name string, p *object) {
 	root := readStore(name, p, &w.settings)
 	names := &migrate.FileNames{Dir: ".", Tagged: true, Prefix: true}
-	folder := ""
+	var folder string
 	if name == "osswriter" {
 		folder, names.Stem = path.Split(p.required("object"))
 		if p.flag("writeSingleObject", false) {
