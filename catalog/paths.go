@@ -43,8 +43,14 @@ func (t *Table) readPaths() {
 		t.paths.Cols = append(t.paths.Cols, vector)
 		t.pathColumns = append(t.pathColumns, Column{Column: batch.Column{Name: name, Type: vector.Type}, Hidden: hidden, PerFile: true})
 	}
-	for _, key := range keys {
-		add(key, folderValues(values, strings.ToLower(key)), false)
+	if t.folders = t.portion.Folders; len(t.portion.Files) == 0 {
+		for _, key := range keys {
+			t.folders = append(t.folders, folderColumn{key, folderRule(folderCells(values, key))})
+		}
+	}
+	for _, folder := range t.folders {
+		typed, _ := folder.Rule.Convert(infer.NewStyle(settings.Default()), folderCells(values, folder.Key), new(batch.Vector), nil)
+		add(folder.Key, typed, false)
 	}
 	varchar := batch.Type{Size: 512}
 	files, addresses := &batch.Vector{Type: varchar}, &batch.Vector{Type: varchar}
@@ -64,11 +70,16 @@ func (t *Table) declares(name string) bool {
 	return slices.ContainsFunc(t.Settings.Declared, func(column settings.Column) bool { return strings.EqualFold(column.Name, name) })
 }
 
-// folderValues types one key's values as a column of a file would be.
-func folderValues(values []map[string]string, key string) *batch.Vector {
+// folderColumn is a key of key=value folders, with the rule that fits all its values.
+type folderColumn struct {
+	Key  string
+	Rule infer.Rule
+}
+
+func folderCells(values []map[string]string, key string) *batch.Vector {
 	cells := new(batch.Vector)
 	for _, ofFile := range values {
-		value, ok := ofFile[key]
+		value, ok := ofFile[strings.ToLower(key)]
 		if decoded, err := url.PathUnescape(value); err == nil {
 			value = decoded
 		}
@@ -78,13 +89,18 @@ func folderValues(values []map[string]string, key string) *batch.Vector {
 			cells.AppendString(strings.ToValidUTF8(value, "\ufffd"))
 		}
 	}
+	return cells
+}
+
+// folderRule types one key's values as a column of a file would be.
+func folderRule(cells *batch.Vector) infer.Rule {
 	var evidence infer.Evidence
 	style := infer.NewStyle(settings.Default())
 	evidence.ObserveAll(style, cells)
 	verdict := evidence.Judge(style, evidence)
-	typed, misfits := infer.Rule{Type: verdict.Shape.Type(), Spelling: verdict.Spelling}.Convert(style, cells, new(batch.Vector), nil)
-	if len(misfits) > 0 {
-		return cells
+	rule := infer.Rule{Type: verdict.Shape.Type(), Spelling: verdict.Spelling}
+	if _, misfits := rule.Convert(style, cells, new(batch.Vector), nil); len(misfits) > 0 {
+		return infer.Rule{}
 	}
-	return typed
+	return rule
 }

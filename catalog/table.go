@@ -27,11 +27,14 @@ type Table struct {
 	// paths has a row for each member and a vector for each PerFile column.
 	paths       *batch.Batch
 	pathColumns []Column
+	folders     []folderColumn
+	portion     Portion
 
 	mu      sync.Mutex
-	columns []Column // those of the files come first, in the places that their Readers know
-	own     int      // how many those are
-	blank   bool     // the files sampled so far are empty
+	columns []Column       // those of the files come first, in the places that their Readers know
+	unified []batch.Column // those of the files, as the files name them
+	own     int            // how many those are
+	blank   bool           // the files sampled so far are empty
 }
 
 // Column is a column of a table.
@@ -72,11 +75,13 @@ func (s *Schema) pin(ctx context.Context, name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.view.filesOf(ctx, ref)
-	if err != nil {
-		return nil, err
+	t := &Table{Listing: ref.listing(), portion: s.view.portionOf(ref)}
+	entries, overrides := t.portion.entries(), t.portion.over(s.view.overridesOf(ref))
+	if entries == nil {
+		if entries, err = s.view.filesOf(ctx, ref); err != nil {
+			return nil, err
+		}
 	}
-	t, overrides := &Table{Listing: ref.listing()}, s.view.overridesOf(ref)
 	mapping := ref.mapping
 	if mapping == nil {
 		mapping = ref.source.mappingOf(withMember(ref.path, ref.member))
@@ -183,7 +188,7 @@ func (t *Table) unify() {
 	for _, p := range pieces {
 		files = append(files, p.file)
 	}
-	schema := tables.Unify(files)
+	schema := t.schemaOf(files)
 	for i, p := range pieces {
 		p.reader = schema.Readers[i]
 	}
@@ -191,7 +196,7 @@ func (t *Table) unify() {
 	for _, column := range t.pathColumns {
 		names.Add(column.Name)
 	}
-	t.columns, t.own, t.blank = nil, len(schema.Columns), schema.Blank
+	t.columns, t.unified, t.own, t.blank = nil, schema.Columns, len(schema.Columns), schema.Blank
 	for _, column := range schema.Columns {
 		hidden := column.Name == tables.OpColumn && slices.ContainsFunc(files, (*tables.File).HasChanges)
 		t.columns = append(t.columns, Column{Column: batch.Column{Name: names.Add(column.Name), Type: column.Type}, Hidden: hidden})

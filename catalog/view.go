@@ -20,8 +20,9 @@ import (
 
 // View holds a connection's grants and SET overrides.
 type View struct {
-	catalog *Catalog
-	grants  map[*Source][]string // folders
+	catalog  *Catalog
+	grants   map[*Source][]string // folders
+	portions []Portion
 
 	mu        sync.Mutex
 	overrides map[string][]settings.Pair // by table

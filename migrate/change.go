@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,9 @@ type change struct {
 	share *share
 	// followed is the topic that the query reads round by round.
 	followed *catalog.Topic
+	// A change with a crew has workers load its rows. Theirs have an order.
+	crew  *crew
+	order *Order
 }
 
 // prepare finds the target and the input of a statement, and reads no rows.
@@ -133,7 +137,7 @@ func (c *change) query(ctx context.Context) (*input, error) {
 	if err = c.checkRound(in); err == nil && c.changes && !in.rowByRow {
 		err = errChangesCombined
 	}
-	if err != nil {
+	if err = cmp.Or(err, c.order.check(c.files, in)); err != nil {
 		return nil, errors.Join(err, in.rows.Close())
 	}
 	if c.Like {

@@ -47,7 +47,7 @@ func (t *target) existing(ctx context.Context, n FileNames) (paths []string, err
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	ours := regexp.MustCompile(`^` + regexp.QuoteMeta(n.Stem) + `(__\d{8}T\d{9}_\w{6})?(__\d{5,})?` + regexp.QuoteMeta(n.Suffix) + `$`)
+	ours := regexp.MustCompile(`^` + regexp.QuoteMeta(n.Stem) + `(__\d{8}T\d{9}_\w{6})?(__\d{5,})*` + regexp.QuoteMeta(n.Suffix) + `$`)
 	for _, entry := range entries {
 		switch name := path.Base(entry.Path); {
 		case entry.Dir:

@@ -53,6 +53,8 @@ func (c *change) applyToFiles(ctx context.Context) (err error) {
 		return c.share.finish(ctx, Counts{})
 	case exists && c.settings.WriteMode == settings.NonConflict:
 		return d.conflict(d.old[0])
+	case c.crew != nil:
+		return d.writeOnWorkers(ctx)
 	}
 	defer func() {
 		for _, upload := range d.uploads {
@@ -110,7 +112,7 @@ func (d *delivery) write(ctx context.Context) error {
 	}
 	out := tables.Output{Name: d.names.path("", 0), Columns: plainColumns(columns), Rows: d.sift(in, columns), Settings: d.settings}
 	tag := ""
-	if d.names.Tagged || d.settings.WriteMode == settings.Append && len(d.old) > 0 {
+	if d.needsTag() {
 		if tag = newTag(); d.share != nil {
 			tag = d.share.mark.Run
 		}
@@ -131,6 +133,10 @@ func (d *delivery) write(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (d *delivery) needsTag() bool {
+	return d.names.Tagged || d.settings.WriteMode == settings.Append && len(d.old) > 0
 }
 
 func (d *delivery) writeFile(ctx context.Context, path string, out tables.Output) error {
@@ -206,6 +212,11 @@ func (d *delivery) publish(ctx context.Context) error {
 			added = append(added, d.paths[i])
 		}
 	}
+	return d.conclude(ctx, stale)
+}
+
+// conclude removes the stale files that no new one has replaced.
+func (d *delivery) conclude(ctx context.Context, stale []string) error {
 	if err := d.removeAll(ctx, slices.DeleteFunc(stale, func(path string) bool { return slices.Contains(d.paths, path) })); err != nil {
 		return err
 	}

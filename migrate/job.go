@@ -30,6 +30,8 @@ type Job struct {
 	// Restart begins a new run. Force lets it load on top of what other runs have loaded.
 	Restart, Force bool
 	DryRun         bool
+	// Send, if set, has workers do the loading.
+	Send Send
 }
 
 // Step is one statement.

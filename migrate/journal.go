@@ -57,6 +57,10 @@ type mark struct {
 	Counts Counts   `json:"counts,omitzero"`
 	// Progress is set in a share that follows a topic, where done is said of its last round.
 	Progress *progress `json:"progress,omitempty"`
+	// Shares is how many the statement was cut into for workers.
+	Shares int `json:"shares,omitempty"`
+	// Rejects are those of a worker's share that has no parts.
+	Rejects []storedReject `json:"rejects,omitempty"`
 
 	hasParts bool
 }

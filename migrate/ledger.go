@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -39,6 +40,8 @@ type ledger struct {
 	owner string
 	table string // quoted; empty if there can be none
 	conn  database.Conn
+	// leader is set on a worker. It is the leader that holds the lock.
+	leader *leader
 }
 
 // openLedger returns errNoLedger, still holding the lock, if the user may not make or use the table.
@@ -73,6 +76,9 @@ func (l *ledger) do(ctx context.Context, work func(database.Conn) error) error {
 		if l.conn == nil {
 			if l.conn, err = l.db.Connect(ctx); err != nil {
 				return err
+			}
+			if l.leader != nil {
+				return work(l.conn)
 			}
 			if err := awaitLock(ctx, func() (bool, error) { return l.conn.TryLock(ctx, "ccvfs job "+l.job) }); err != nil {
 				l.close()
@@ -171,11 +177,15 @@ func (l *ledger) put(ctx context.Context, conn database.Conn, share string, m ma
 
 // fence fails unless this process owns the share, and keeps that so until the transaction ends.
 func (l *ledger) fence(ctx context.Context, conn database.Conn, share string) error {
-	owners, err := database.Values(ctx, conn, "SELECT owner FROM "+l.table+ofShare+"= 0 "+conn.LockRows(), l.job, share)
-	if err == nil && (len(owners) == 0 || owners[0] != l.owner) {
-		return errRunning
+	if owned, err := l.owns(ctx, conn, share, l.owner); !owned {
+		return cmp.Or(err, errRunning)
 	}
-	return err
+	return l.fenceLeader(ctx, conn)
+}
+
+func (l *ledger) owns(ctx context.Context, conn database.Conn, share, owner string) (bool, error) {
+	owners, err := database.Values(ctx, conn, "SELECT owner FROM "+l.table+ofShare+"= 0 "+conn.LockRows(), l.job, share)
+	return err == nil && len(owners) > 0 && owners[0] == owner, err
 }
 
 func (l *ledger) clear(ctx context.Context) error { return l.forget(ctx, l.job) }

@@ -32,6 +32,7 @@ type run struct {
 	record  Record
 	// follows says that the job reads a topic, so that it is never done: its next attempt goes on from its offsets.
 	follows bool
+	schema  string // the current one, when the job begins
 
 	// folder is the job's folder in the history.
 	folder   backends.Store
@@ -236,6 +237,7 @@ func (r *run) execute(ctx context.Context) error {
 	}
 	defer session.Close()
 	pending := r.actions
+	r.schema = session.Schema()
 	return r.eachStep(func(position int, step Step) error {
 		if len(pending) == 0 || pending[0].position != position {
 			return r.host.Show(ctx, session, step.SQL)
@@ -267,6 +269,9 @@ func (r *run) runChange(ctx context.Context, session *engine.Session, a *action,
 		return err
 	}
 	c.step, c.pace, c.share = a.Step, r.Pace, s
+	if err := r.enlist(ctx, c, a); err != nil {
+		return err
+	}
 	switch {
 	case !c.Loads():
 		return c.apply(ctx)
@@ -281,17 +286,11 @@ func (r *run) runChange(ctx context.Context, session *engine.Session, a *action,
 // load runs a statement once, and tells all but the earlier warnings of its session.
 func (r *run) load(ctx context.Context, c *change, earlier int) error {
 	s, session := c.share, c.session
-	if !s.interrupted() || c.Action != write.Create {
+	if !s.interrupted() || c.Action != write.Create || c.crew != nil {
 		c.tally.log = r.targets.history.rejectLog(r.record.Job, r.record.Run, s.name)
 	}
 	var warnings []string // of the format that is written
-	var mu sync.Mutex
-	ctx = tables.WithWarnings(ctx, func(message string) {
-		mu.Lock()
-		defer mu.Unlock()
-		warnings = append(warnings, message)
-	})
-	err := r.track(c, "loading", func() error { return c.apply(ctx) })
+	err := r.track(c, "loading", func() error { return c.apply(gathering(ctx, &warnings)) })
 	for _, table := range c.files {
 		r.sayTop(table)
 	}
@@ -305,6 +304,16 @@ func (r *run) load(ctx context.Context, c *change, earlier int) error {
 		}
 	}
 	return err
+}
+
+// gathering has the warnings that are given under ctx added to a list.
+func gathering(ctx context.Context, warnings *[]string) context.Context {
+	var mu sync.Mutex
+	return tables.WithWarnings(ctx, func(message string) {
+		mu.Lock()
+		defer mu.Unlock()
+		*warnings = append(*warnings, message)
+	})
 }
 
 // sayTop tells what was taken for a header or a title, since those rows are not counted as read.

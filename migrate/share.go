@@ -99,6 +99,9 @@ const restartHint = "empty the table and run the job with --restart, or add --fo
 // claim makes this process the owner of the change's share, if what earlier attempts left allows it to go on.
 func (c *change) claim(ctx context.Context, conn database.Conn, table *database.Table, in *input) error {
 	s, earlier := c.share, c.share.mark
+	if c.order != nil { // its leader has looked at the table
+		return s.save(ctx, begun, Counts{})
+	}
 	s.mark.Input, s.mark.Route = digest(fingerprint(c.files), fmt.Sprint(in.columns)), digest(table.Name, paths(c.files))
 	empty, err := c.target.isEmpty(ctx, conn, table)
 	switch {
@@ -107,7 +110,7 @@ func (c *change) claim(ctx context.Context, conn database.Conn, table *database.
 	case empty:
 	case earlier.State == committing:
 		return fmt.Errorf("the job stopped during its commit and has no ledger to tell whether %s got the rows; if it did not, %s", c, restartHint)
-	case earlier.hasParts && (earlier.Input != s.mark.Input || !in.rowByRow):
+	case earlier.hasParts && (earlier.Input != s.mark.Input || !in.rowByRow && earlier.Shares == 0):
 		return fmt.Errorf("the input has changed since part of it was loaded into %s; %s", c, restartHint)
 	}
 	if err := s.save(ctx, begun, Counts{}); err != nil || s.ledger == nil {
@@ -142,15 +145,20 @@ func digest(values ...any) string {
 func fingerprint(tables []*catalog.Table) string {
 	var facts []string
 	for _, table := range tables {
-		reading := slices.DeleteFunc(table.Settings.Given(settings.Reading), func(pair settings.Pair) bool {
-			return pair.Key == "errorLimit" || pair.Key == "blockSize"
-		})
-		facts = append(facts, table.Path, fmt.Sprint(reading, table.Settings.Declared))
+		facts = append(facts, table.Path, meaning(table))
 		for _, file := range table.Files() {
 			facts = append(facts, file.Path, file.Version)
 		}
 	}
 	return digest(facts)
+}
+
+// meaning spells the settings that decide a table's rows.
+func meaning(table *catalog.Table) string {
+	reading := slices.DeleteFunc(table.Settings.Given(settings.Reading), func(pair settings.Pair) bool {
+		return pair.Key == "errorLimit" || pair.Key == "blockSize"
+	})
+	return fmt.Sprint(reading, table.Settings.Declared)
 }
 
 func paths(tables []*catalog.Table) (paths []string) {

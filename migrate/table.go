@@ -35,6 +35,9 @@ func (c *change) insert(ctx context.Context, conn database.Conn) error {
 		if err := c.claim(ctx, conn, table, in); err != nil {
 			return err
 		}
+		if c.crew != nil {
+			return c.insertOnWorkers(ctx, conn, load, in)
+		}
 		if c.share.ledger != nil && in.rowByRow && !c.share.whole {
 			return c.loadShare(ctx, load, in)
 		}
@@ -62,8 +65,7 @@ func (c *change) loadShare(ctx context.Context, load database.Load, in *input) e
 		return err
 	}
 	connections := c.connections()
-	// Where the order of the rows decides which of them stay, they must arrive in it.
-	if t := load.Table; t.SelfReferring || t.Triggers || t.Unique && (load.Tolerant || !load.Refuses()) {
+	if needsOrder(load) {
 		connections = 1
 	}
 	couriers, dismiss := c.couriers(connections, load, c.share)
@@ -72,6 +74,12 @@ func (c *change) loadShare(ctx context.Context, load database.Load, in *input) e
 		return err
 	}
 	return c.share.finish(ctx, c.tally.counts())
+}
+
+// needsOrder reports whether the order of the rows decides which of them stay.
+func needsOrder(load database.Load) bool {
+	t := load.Table
+	return t.SelfReferring || t.Triggers || t.Unique && (load.Tolerant || !load.Refuses())
 }
 
 func (c *change) connections() int {
@@ -144,6 +152,9 @@ func (c *change) stage(ctx context.Context, conn database.Conn, staging database
 	load, err := c.bind(table, in)
 	if err != nil {
 		return err
+	}
+	if c.crew != nil {
+		return c.stageOnWorkers(ctx, conn, staging, in)
 	}
 	couriers, dismiss := c.couriers(c.connections(), load, nil)
 	defer dismiss()

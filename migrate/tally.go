@@ -32,6 +32,8 @@ type tally struct {
 	progress func(rows int)
 	// earlier counts the earlier rounds of a topic that is followed, as the limit is for them all.
 	earlier Counts
+	// keep, if set, gets each bad row, one at a time.
+	keep func(storedReject)
 
 	scanned, given, written atomic.Int64
 
@@ -94,6 +96,9 @@ func (t *tally) note(reject storedReject) error {
 	}
 	if t.first == nil {
 		t.first = reject.badRow()
+	}
+	if t.keep != nil {
+		t.keep(reject)
 	}
 	if err := t.log.add(reject); err != nil {
 		return fmt.Errorf("keeping a rejected row: %w", err)

@@ -93,13 +93,14 @@ func (f *file) seal() string {
 	return fmt.Sprint(crc32.ChecksumIEEE(ends[:]))
 }
 
-// version includes the change time, which no program can set back.
+// version includes the change time, which no program can set back. It leaves
+// out the device, whose number differs between the machines that mount one disk.
 func version(info fs.FileInfo) string {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	if !ok {
 		stat = new(syscall.Stat_t)
 	}
-	return fmt.Sprintf("%d:%d/%d/%d/%d", stat.Dev, stat.Ino, info.Size(), info.ModTime().UnixNano(), changeTime(stat))
+	return fmt.Sprintf("%d/%d/%d/%d", stat.Ino, info.Size(), info.ModTime().UnixNano(), changeTime(stat))
 }
 
 // lengthened reports whether now is the same inode as before, with more bytes.

@@ -167,10 +167,14 @@ func (c *conn) Rename(ctx context.Context, from, to database.Name) error {
 	return c.Exec(ctx, "ALTER TABLE "+from.In(c.db)+" RENAME TO "+c.db.Quote(to.Table))
 }
 
-func (c *conn) TryLock(ctx context.Context, key string) (bool, error) {
+func lockNumber(key string) int64 {
 	hash := fnv.New64a()
 	hash.Write([]byte(key))
-	taken, err := database.Values(ctx, c, "SELECT pg_try_advisory_lock(?::bigint)", int64(hash.Sum64()))
+	return int64(hash.Sum64())
+}
+
+func (c *conn) TryLock(ctx context.Context, key string) (bool, error) {
+	taken, err := database.Values(ctx, c, "SELECT pg_try_advisory_lock(?::bigint)", lockNumber(key))
 	return err == nil && taken[0] == "t", err
 }
 

@@ -17,6 +17,7 @@ import (
 
 func newCopyCommand(o *options) *cobra.Command {
 	var job filecopy.Job
+	var temporal temporalFlags
 	command := &cobra.Command{
 		Use:   "cp FROM TO",
 		Short: "Copy whole files, from any store to any store",
@@ -37,6 +38,14 @@ or append.`,
 			if cache, err := os.UserCacheDir(); err == nil && !o.noCache {
 				job.Memos = filepath.Join(cache, "ccvfs", "cp")
 			}
+			if temporal.Address != "" {
+				client, err := temporal.dial(command.Context())
+				if err != nil {
+					return err
+				}
+				defer client.Close()
+				job.Send = client.Copy
+			}
 			endBar := func() {}
 			if term.IsTerminal(int(os.Stderr.Fd())) {
 				job.Start = func(bytes int64) (progress func(int)) {
@@ -54,6 +63,7 @@ or append.`,
 		},
 	}
 	command.Flags().BoolVar(&job.Verify, "checksum", false, "read each copy back and compare its content, not only its size")
+	temporal.declare(command, "have workers copy the files")
 	return command
 }
 

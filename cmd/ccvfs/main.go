@@ -44,6 +44,7 @@ a schema and each file a table, so data/orders.csv is data.orders_csv.`,
 		newPasswordCommand(),
 		newRunCommand(o),
 		newCopyCommand(o),
+		newWorkerCommand(o),
 		newMountCommand(o),
 	)
 	return root

@@ -114,7 +114,7 @@ func (t *textTable) flush() error {
 
 func (t *textTable) rule() {
 	for _, w := range t.widths {
-		fmt.Fprint(t.out, "+" + strings.Repeat("-", w+2))
+		fmt.Fprint(t.out, "+"+strings.Repeat("-", w+2))
 	}
 	fmt.Fprint(t.out, "+\n")
 }
@@ -125,7 +125,7 @@ func (t *textTable) line(cells []string) {
 		if kind := t.columns[i].Type.Kind; t.begun && (kind.Exact() || kind == batch.Double) {
 			text, padding = padding, text
 		}
-		fmt.Fprint(t.out, "| " + text + padding + " ")
+		fmt.Fprint(t.out, "| "+text+padding+" ")
 	}
 	fmt.Fprint(t.out, "|\n")
 }

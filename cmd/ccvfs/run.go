@@ -28,6 +28,7 @@ type runOptions struct {
 	variables              []string
 	restart, force, dryRun bool
 	partRows               int
+	temporal               temporalFlags
 }
 
 func newRunCommand(shared *options) *cobra.Command {
@@ -48,6 +49,7 @@ it stopped, and one that has already loaded its input does nothing.`,
 	flags.BoolVar(&o.force, "force", false, "load even on top of rows that an earlier run left")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "read and check the whole input, and change nothing")
 	flags.IntVar(&o.partRows, "part-rows", 0, "commit at most `N` rows at a time (default 4 MiB of them)")
+	o.temporal.declare(command, "have workers load the rows")
 	return command
 }
 
@@ -56,7 +58,7 @@ func (o *runOptions) run(ctx context.Context, file string, sources []string) err
 	if err != nil {
 		return err
 	}
-	job, host := migrate.Job{Steps: migrate.Script(text)}, new(jobHost)
+	job := migrate.Job{Steps: migrate.Script(text)}
 	var plan *datax.Plan
 	if strings.EqualFold(filepath.Ext(file), ".json") || strings.HasPrefix(strings.TrimSpace(text), "{") {
 		if len(sources) > 0 {
@@ -67,11 +69,7 @@ func (o *runOptions) run(ctx context.Context, file string, sources []string) err
 		}
 		job = plan.Job
 	}
-	host.app, err = o.open(ctx, sources, func(b *blueprint) {
-		if host.blueprint = b; plan != nil {
-			b.catalog.Sources, b.jobTargets = append(b.catalog.Sources, plan.Source), append(b.jobTargets, plan.Target)
-		}
-	})
+	host, err := o.host(ctx, sources, plan)
 	if err != nil {
 		return err
 	}
@@ -80,9 +78,28 @@ func (o *runOptions) run(ctx context.Context, file string, sources []string) err
 	if o.partRows > 0 {
 		job.Pace.PartRows = o.partRows
 	}
+	if o.temporal.Address != "" {
+		client, err := o.temporal.dial(ctx)
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		job.Send = client.Load
+	}
 	record, err := host.app.Writer.Run(ctx, &job, host)
 	summarize(record, err)
 	return err
+}
+
+// host opens the sources and targets, with those of a DataX job if there is a plan.
+func (o *runOptions) host(ctx context.Context, sources []string, plan *datax.Plan) (host *jobHost, err error) {
+	host = new(jobHost)
+	host.app, err = o.open(ctx, sources, func(b *blueprint) {
+		if host.blueprint = b; plan != nil {
+			b.catalog.Sources, b.jobTargets = append(b.catalog.Sources, plan.Source), append(b.jobTargets, plan.Target)
+		}
+	})
+	return host, err
 }
 
 func (o *runOptions) read(file string) (string, error) {

@@ -28,6 +28,8 @@ type Job struct {
 	Memos string
 	// Start, if set, is told how many bytes there are to copy, and returns what to tell as they are. Those calls may overlap.
 	Start func(bytes int64) (progress func(bytes int))
+	// Send, if set, has workers do the copying.
+	Send Send
 }
 
 // Summary is what a job did, even one that failed.
@@ -46,7 +48,7 @@ const (
 // Run skips files that are there with the same content. Under writeMode
 // nonConflict, it copies nothing if any name is taken by other content.
 func Run(ctx context.Context, job Job) (Summary, error) {
-	c := &copier{Job: job, progress: func(int) {}, large: make(chan struct{}, largeAtOnce)}
+	c := newCopier(job)
 	defer c.close()
 	transfers, err := c.plan(ctx)
 	if err != nil {
@@ -65,7 +67,11 @@ func Run(ctx context.Context, job Job) (Summary, error) {
 	if job.Start != nil && len(pending) > 0 {
 		c.progress = job.Start(total)
 	}
-	err = each(ctx, pending, c.copy)
+	if job.Send != nil {
+		err = c.dispatch(ctx, pending)
+	} else {
+		err = each(ctx, pending, c.copy)
+	}
 	for _, t := range pending {
 		if t.done {
 			summary.Copied, summary.Bytes = summary.Copied+1, summary.Bytes+t.source.Size
@@ -88,11 +94,16 @@ type copier struct {
 	large    chan struct{}
 }
 
+func newCopier(job Job) *copier {
+	return &copier{Job: job, progress: func(int) {}, large: make(chan struct{}, largeAtOnce)}
+}
+
 // transfer is one file on its way.
 type transfer struct {
 	source backends.Entry
 	name   string
 	done   bool
+	copied backends.Entry
 }
 
 func (c *copier) close() {
@@ -181,6 +192,7 @@ func (c *copier) check(ctx context.Context, t *transfer) error {
 	case !right:
 		return errors.Join(errors.New("the copy differs from the file"), c.to.Remove(ctx, t.name))
 	}
+	t.copied = copied
 	c.memo.add(t.source, copied)
 	return nil
 }

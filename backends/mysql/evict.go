@@ -1,0 +1,20 @@
+package mysql
+
+import (
+	"context"
+
+	"ccvfs/backends/database"
+)
+
+func (c *conn) Evict(ctx context.Context, keys []string) error {
+	for _, key := range keys {
+		holder, err := database.Values(ctx, c, "SELECT COALESCE(IS_USED_LOCK(?), 0)", key)
+		if err != nil {
+			return err
+		}
+		if holder[0] != "0" {
+			_ = c.Exec(ctx, "KILL "+holder[0]) // it may just have ended by itself
+		}
+	}
+	return nil
+}
