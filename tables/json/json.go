@@ -59,7 +59,7 @@ func open(ctx context.Context, in tables.Input, l *layout) (tables.Layout, error
 	if err := l.sample(in, head); err != nil {
 		return nil, err
 	}
-	if l.outline.Rows == 0 && !l.changes {
+	if l.outline.Rows == 0 && len(l.keys) == 0 {
 		bare := &layout{framing: framing, keys: []string{"value"}, bare: true}
 		if bare.sample(in, head) == nil && bare.outline.Rows > 0 {
 			return bare, nil
