@@ -53,8 +53,8 @@ func (s *Schema) Table(ctx context.Context, name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.members[0].source.cluster() != nil { // any partition may be empty
-		return t, t.sample(ctx, t.members)
+	if t.members[0].source.cluster() != nil {
+		return t, t.sampleTopic(ctx)
 	}
 	// A filter may yet skip a file that cannot be read, so any of the first few will do.
 	const tries = 8

@@ -7,6 +7,7 @@ import (
 
 	"ccvfs/backends"
 	"ccvfs/backends/kafka"
+	"ccvfs/batch"
 	"ccvfs/settings"
 	"ccvfs/tables"
 )
@@ -29,6 +30,8 @@ type Cursor struct {
 	Stretches []kafka.Stretch
 	// Topics gets each topic that a statement names, even if the statement fails.
 	Topics []Topic
+	// Blank is set if a topic has no columns, as none are declared and no message has shown any.
+	Blank bool
 }
 
 type cursorKey struct{}
@@ -66,6 +69,22 @@ func (t *Table) addTopic(ctx context.Context, s *Source, entry backends.Entry, u
 		t.members, t.Size = append(t.members, m), t.Size+m.entry.Size
 	}
 	return nil
+}
+
+// sampleTopic samples every partition, since any may be empty.
+func (t *Table) sampleTopic(ctx context.Context) error {
+	err := t.sample(ctx, t.members)
+	cursor, ok := ctx.Value(cursorKey{}).(*Cursor)
+	if err != nil || !ok || !t.blank {
+		return err
+	}
+	// A job waits for columns, but not if what is there is bad, as all is under the wrong format.
+	stream, err := t.Scan(ctx, Scan{})
+	if err == nil {
+		err = batch.Each(ctx, stream, func(*batch.Batch) error { return nil })
+	}
+	cursor.Blank = err == nil
+	return err
 }
 
 // HasChanges reports whether the table's rows are changes, with their kind in the hidden column tables.OpColumn.

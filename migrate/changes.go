@@ -67,6 +67,9 @@ func (c *change) applyChanges(ctx context.Context, conn database.Conn, table *da
 		return fmt.Errorf("updates and deletes need a primary or unique key of %s among the columns that are written; %s", c, asPlainRows)
 	}
 	load.Conflict = database.Conflict{}
+	for _, place := range a.keyPlaces {
+		load.Key = append(load.Key, load.Columns[place])
+	}
 	for _, column := range load.Columns {
 		load.Updates = append(load.Updates, database.Update{Column: column.Name, From: column.Name})
 	}

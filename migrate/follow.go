@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -42,21 +43,23 @@ func (r *run) prepare(ctx context.Context, session *engine.Session, statement *w
 	}
 	topic := &cursor.Topics[0]
 	endless := slices.ContainsFunc(cursor.Topics, func(t catalog.Topic) bool { return !t.Settings.Stream.Bounded() })
-	stretches, findErr := topic.Stretches(ctx, topic.Name, settings.Stream{}, nil)
 	switch {
-	case findErr != nil:
-		return nil, cmp.Or(err, findErr)
 	case len(cursor.Topics) > 1 && endless:
 		return nil, errors.New("an INSERT can follow only one topic; with scan.bounded.mode set on each, it runs once on what is there")
 	case len(cursor.Topics) > 1:
 		return c, err
-	case len(topic.Settings.Declared) == 0 && !slices.ContainsFunc(stretches, hasMessages):
+	case cursor.Blank:
 		// The query cannot be checked until a message shows the columns.
 		if c, err = r.targets.aim(ctx, session, statement); err == nil {
 			c.followed = topic
 		}
 		return c, err
 	case err != nil:
+		return nil, err
+	}
+	// Running the query on no messages tells whether it is row by row.
+	stretches, err := topic.Stretches(ctx, topic.Name, settings.Stream{}, nil)
+	if err != nil {
 		return nil, err
 	}
 	for i := range stretches {
@@ -84,6 +87,8 @@ type follower struct {
 	*change
 	// stop is where a bounded statement ends, as its settings meant when this attempt began.
 	stop kafka.Offsets
+	// blank says that the last round found no columns, so that the next must look at all there is.
+	blank bool
 	// counts are those of this attempt.
 	counts Counts
 }
@@ -127,7 +132,9 @@ func (f *follower) advance(ctx context.Context) (behind, ended bool, err error) 
 		return false, false, err
 	}
 	most := int64(cmp.Or(f.pace.PartRows, max(200_000/len(stretches), 1000)))
-	ended = true
+	if ended = true; f.blank {
+		most = math.MaxInt32
+	}
 	for i := range stretches {
 		s := &stretches[i]
 		if f.followed.Settings.Stream.Bounded() {
@@ -138,7 +145,7 @@ func (f *follower) advance(ctx context.Context) (behind, ended bool, err error) 
 		ended = ended && s.To >= s.Stop
 	}
 	if slices.ContainsFunc(stretches, hasMessages) {
-		err = f.round(catalog.WithCursor(ctx, &catalog.Cursor{Stretches: stretches}), stretches)
+		err = f.round(ctx, stretches)
 	}
 	return behind, ended, err
 }
@@ -181,8 +188,12 @@ func offsetsOf(stretches []kafka.Stretch, pick func(kafka.Stretch) int64) kafka.
 }
 
 func (f *follower) round(ctx context.Context, stretches []kafka.Stretch) error {
+	cursor := &catalog.Cursor{Stretches: stretches}
+	ctx = catalog.WithCursor(ctx, cursor)
 	c, err := f.targets.prepare(ctx, f.session, f.Statement)
-	if err != nil {
+	if f.blank = cursor.Blank; f.blank {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	s, last := f.share, f.share.mark.Progress
@@ -196,7 +207,7 @@ func (f *follower) round(ctx context.Context, stretches []kafka.Stretch) error {
 	if c.tally.earlier = last.Before; last.Before.Written > 0 {
 		c.settings.WriteMode = settings.Append
 	}
-	// Only the job can hold a share of bad rows to the whole stream, so the scan was told to let them pass.
+	// The table's own limit lets any share of bad rows pass, which only the job can judge.
 	if c.tally.limit = c.settings.ErrorLimit; !c.tally.tolerant() {
 		c.tally.limit = f.followed.Settings.ErrorLimit
 	}

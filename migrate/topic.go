@@ -65,7 +65,7 @@ func (r *run) runIntoTopic(ctx context.Context, a *action, c *change, earlierWar
 	case c.followed != nil:
 		// The local mark only says that there is one in Kafka, where it can expire.
 		if s.mark.Progress != nil && stored.Progress == nil {
-			return errors.New("the broker has forgotten how far this job came; set scan.startup.mode to where it should go on, or use --restart")
+			return errors.New("the broker has forgotten how far this job came; set scan.startup.mode to where it should go on, or use --restart --force")
 		} else if !r.Restart {
 			s.mark = stored
 		}

@@ -116,6 +116,8 @@ type Conflict struct {
 	Ignore  bool
 	Replace bool
 	Updates []Update
+	// Key, if set, is the only key that Updates are for: a row that meets another is refused.
+	Key []Column
 }
 
 // Refuses reports whether this is a plain INSERT.

@@ -102,6 +102,12 @@ func (c *conn) insertSender(load database.Load) database.Sender {
 	} else if first := c.db.Quote(load.Columns[0].Name); load.Ignore {
 		updates = first + " = " + first // IGNORE would also let wrong values pass
 	}
+	// MySQL updates whichever row it meets. It is stopped by a NULL in that row's key.
+	guarded := len(load.Table.Keys) > 1 && len(load.Key) > 0 && load.Key[0].NotNull
+	if guarded {
+		first, offered := c.db.Quote(load.Key[0].Name), database.List(load.Key, func(k database.Column) string { return "VALUES(" + c.db.Quote(k.Name) + ")" })
+		updates = fmt.Sprintf("%s = IF((%s) = (%s), %[1]s, NULL), %[4]s", first, database.Names(c.db, load.Key), offered, updates)
+	}
 	if updates != "" {
 		updates = " ON DUPLICATE KEY UPDATE " + updates
 	}
@@ -117,6 +123,9 @@ func (c *conn) insertSender(load database.Load) database.Sender {
 				args = appendValues(args, line)
 			}
 			affected, err := c.strictly(ctx, head+strings.Repeat(tuple, rows)[1:]+updates, args...)
+			if refused, ok := errors.AsType[*database.Refusal](err); ok && guarded && refused.Column == load.Key[0].Name && strings.HasSuffix(refused.Reason, "cannot be null") {
+				err = &database.Refusal{Reason: "another row has the same value in a unique key"}
+			}
 			if err != nil {
 				return 0, err
 			}

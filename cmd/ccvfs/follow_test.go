@@ -97,6 +97,8 @@ func TestMetahubScript(t *testing.T) {
 			b.with("sink", "json", "'value.format' = 'canal-json'", "'value.canal-json.fail-on-missing-field' = 'false'", "'scan.startup.mode' = 'earliest-offset'") +
 			"insert into kafkaSink select *, happened as ts from cdc.changes;"
 		job := follow(t, ccvfs(t, append([]string{"run", writeFile(t, t.TempDir(), "job.sql", script)}, sources...)...))
+		b.kcat(`{"data":null,"isDdl":true,"type":"CREATE"}`+"\n", "-P", "-t", "changes")
+		time.Sleep(300 * time.Millisecond) // most likely a round of its own, in which no columns are known
 		b.kcat(fmt.Sprintf(message, `{"id":"1","user":"007","weight":"3.14"},{"id":"2","user":null,"weight":"8"}`, "null", "INSERT")+
 			`{"data":null,"isDdl":true,"sql":"ALTER TABLE parcels ADD x int","type":"ALTER"}`+"\n"+
 			fmt.Sprintf(message, `{"id":"2","user":"bo","weight":"8"}`, `[{"user":null}]`, "UPDATE")+
@@ -279,6 +281,7 @@ func TestWhatNeedsRetractionIsRefused(t *testing.T) {
 	const bounded = "SET 't.scan.bounded.mode' = 'latest-offset';"
 	run("INSERT INTO lake.sums SELECT id, COUNT(*) FROM t GROUP BY id", 1, "retract")
 	run("INSERT INTO lake.sums SELECT DISTINCT id FROM t", 1, "retract")
+	run("SET 't.format' = 'canal-json'; INSERT INTO lake.a SELECT * FROM t", 1, "offset 0: the type of the message")
 	run("INSERT INTO lake.a SELECT * FROM t; INSERT INTO lake.b SELECT * FROM t", 1, "would never run")
 	run(bounded+"INSERT INTO lake.sums SELECT id, COUNT(*) FROM t GROUP BY id", 0, "1 written")
 
@@ -304,6 +307,7 @@ func TestChangesAreAppliedByKey(t *testing.T) {
 		"first.canal-json": change("INSERT", "", row("a'?", "01", `"x"`), row("a'?", "02", `"y"`), row("b", "01", `"z"`), row("c", "01", `"w"`)),
 		"second.canal-json": change("DELETE", "", row("a'?", "01", "null")) + change("UPDATE", `{"name":"z"}`, row("b", "01", `"x"`)) +
 			change("UPDATE", `{"part":"c","name":"w"}`, row("d", "01", `"too long"`)) + change("UPDATE", `{"name":"y"}`, row("a'?", "02", `"no"`)),
+		"clash.canal-json": change("INSERT", "", row("e", "01", `"x"`)),
 	})
 	onDatabases(t, func(db *testDB) {
 		db.exec("CREATE TABLE t (part varchar(9), amount decimal(20,2), at "+db.pick("timestamptz", "timestamp")+
@@ -314,7 +318,8 @@ func TestChangesAreAppliedByKey(t *testing.T) {
 		db.want("SELECT part, name FROM t ORDER BY part, name", "a'?|x a'?|y b|z c|w")
 		db.query("INSERT INTO db.t SELECT * FROM second", data, "-o", "errorLimit=3")
 		db.want("SELECT part, name FROM t ORDER BY part", "a'?|y b|x c|w")
+		says(db, db.ccvfs("query", data, "-e", "INSERT INTO db.t SELECT * FROM clash"), 1, "unique")
 		says(db, db.ccvfs("query", data, "-e", "INSERT INTO db.keyless SELECT part, name FROM first"), 1, "primary or unique key")
 		says(db, db.ccvfs("query", data, "-e", "INSERT INTO db.keyless SELECT part, MAX(name) FROM first GROUP BY part"), 1, "retract")
-	})
+	}, "MYSQL")
 }

@@ -242,3 +242,9 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestObjectsThatAreAllBadStayObjects(t *testing.T) {
+	if got, err := read(t.Context(), "t.jsonl", `{"a":1,"a":2}`); err != nil || len(got.Rows) != 0 || len(got.Faults) != 1 {
+		t.Errorf("got %s, %v, %v", got, got.Faults, err)
+	}
+}
