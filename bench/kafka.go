@@ -38,7 +38,7 @@ func kafkaSuite(b *Bench) error {
 	alone := Command("kcat alone", "sh", "-c", kcat+" >/dev/null")
 	alone.Answer = func() (string, error) { return "none", nil }
 	declared.Answer = alone.Answer
-	_, aloneErr := b.Compare("canal-json topic: group, against only reading it", 0.84, declared, alone)
+	_, aloneErr := b.Compare("canal-json topic: group, against only reading it (the target where 2x is out of reach)", 0.84, declared, alone)
 	return errors.Join(declaredErr, inferredErr, aloneErr)
 }
 
