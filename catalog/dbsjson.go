@@ -104,7 +104,7 @@ func (s *Source) readMappings() error {
 			if !inSource {
 				continue
 			}
-			if m.table, m.dir = table, dir; m.name == "" && strings.Contains(table, "*") {
+			if m.table, m.dir = table, dir; m.name == "" && m.joinsTables() {
 				m.name = named{plainName(path.Base(table)), table}.listed(false)
 			}
 			if slices.ContainsFunc(s.mappings, m.repeats) {
@@ -114,6 +114,21 @@ func (s *Source) readMappings() error {
 		}
 	}
 	return nil
+}
+
+// joinsTables reports whether the mapping is of a glob, or of book#a_b as CloudCanal calls sheets a and b together.
+func (m mapping) joinsTables() bool {
+	sheets := m.sheetRanges()
+	return strings.Contains(m.table, "*") || len(sheets) > 1 && strings.HasSuffix(m.table, "#"+strings.Join(sheets, "_"))
+}
+
+func (m mapping) sheetRanges() (sheets []string) {
+	for _, pair := range m.pairs {
+		if pair.Key == "sheetRanges" {
+			sheets = append(sheets, pair.Value)
+		}
+	}
+	return sheets
 }
 
 func (m mapping) repeats(other mapping) bool {
@@ -140,10 +155,7 @@ func parseMapping(keys tableKeys) (m mapping, err error) {
 		switch value := keys[key]; {
 		case key == "table", key == "name", key == "desc", string(value) == "null":
 		case key == "columns":
-			var specs []settings.ColumnJSON
-			if err = settings.DecodeStrictly(string(value), &specs); err == nil {
-				m.columns, err = settings.ParseColumns(specs)
-			}
+			m.columns, err = settings.ParseColumns(string(value))
 		default:
 			err = m.addSetting(key, value)
 		}

@@ -77,6 +77,9 @@ func (s *Schema) export(ctx context.Context, listing Listing) (object, error) {
 			}
 		}
 	}
+	if sheets := t.members[0].sheets; len(sheets) == 1 && strings.HasSuffix(listing.Path, "#"+sheets[0]) {
+		table.pairs = slices.DeleteFunc(table.pairs, func(pair settings.Pair) bool { return pair.Key == "sheetRanges" }) // those are the workbook's
+	}
 	slices.SortStableFunc(table.pairs[own:], func(a, b settings.Pair) int { return strings.Compare(a.Key, b.Key) })
 	for _, column := range columns {
 		table.columns = append(table.columns, column.JSON())

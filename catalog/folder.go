@@ -16,6 +16,8 @@ type folder struct {
 	entries        []backends.Entry // as stored
 	files, folders []backends.Entry // those on offer
 	names          []named          // of files
+	// fileIndex has files under their plain names and stems, and folderIndex has folders under those of their schemas.
+	fileIndex, folderIndex nameIndex
 
 	listed  time.Time
 	modTime time.Time // of a local folder, once it has settled
@@ -34,7 +36,7 @@ const (
 
 func (s *Source) folder(ctx context.Context, dir string, age freshness) (*folder, error) {
 	key := path.Join(s.Name, dir)
-	f := &folder{listed: time.Now()}
+	f := &folder{listed: time.Now(), fileIndex: nameIndex{}, folderIndex: nameIndex{}}
 	if !s.Remote {
 		if entry, err := s.Stat(ctx, dir); err == nil && settled(entry) {
 			f.modTime = entry.ModTime
@@ -53,12 +55,16 @@ func (s *Source) folder(ctx context.Context, dir string, age freshness) (*folder
 		switch {
 		case !s.offers(entry):
 		case entry.Dir:
+			f.folderIndex.add(s.schemaNamed(entry.Path).plain, len(f.folders))
 			f.folders = append(f.folders, entry)
 		default:
-			f.files, f.names = append(f.files, entry), append(f.names, nameOf(entry))
+			name := nameOf(entry)
+			f.fileIndex.add(name.plain, len(f.files))
+			f.fileIndex.add(plainStem(entry.Path), len(f.files))
+			f.files, f.names = append(f.files, entry), append(f.names, name)
 		}
 	}
-	const entryCost = 256
+	const entryCost = 384
 	s.catalog.folders.Put(key, f, int64(1+len(f.entries))*entryCost)
 	return f, nil
 }

@@ -3,9 +3,13 @@ package catalog
 import (
 	"crypto/sha256"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"ccvfs/tables/codec"
 )
 
 const (
@@ -58,6 +62,30 @@ func (n named) leadsTo(name string) bool {
 		stem = fmt.Sprintf("%.*s", maxStem, stem)
 	}
 	return len(name) >= len(stem) && strings.EqualFold(name[:len(stem)], stem)
+}
+
+// nameIndex finds things by name without a look at each. Its values are places in the list that it was made from.
+type nameIndex map[string][]int
+
+func (x nameIndex) add(plain string, place int) {
+	key := strings.ToLower(fmt.Sprintf("%.*s", maxStem, plain))
+	x[key] = append(x[key], place)
+}
+
+// leadingTo lists what was added under the start of name, in order.
+func (x nameIndex) leadingTo(name string) (places []int) {
+	name = strings.ToLower(fmt.Sprintf("%.*s", maxStem, name))
+	for end := range len(name) {
+		places = append(places, x[name[:end+1]]...)
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
+}
+
+// plainStem is the plain name of a file without its suffixes.
+func plainStem(file string) string {
+	_, base := codec.For(path.Base(file), "")
+	return plainName(strings.TrimSuffix(base, path.Ext(base)))
 }
 
 // listedNames names things apart, and apart from the reserved names.

@@ -79,6 +79,9 @@ func (s *Schema) inspect(ctx context.Context, name string, row map[string]string
 		pairs = append(pairs, pair.Key+"="+pair.Value)
 		row[map[string]string{"format": "format", "colSep": "col_sep", "header": "header", "skipRows": "skip_rows"}[pair.Key]] = pair.Value
 	}
+	if row["header"] != "" && row["skip_rows"] == "" {
+		row["skip_rows"] = "0"
+	}
 	var scan Scan
 	for _, column := range t.columns[:t.own] {
 		columns, scan.Columns = append(columns, column.Name+" "+column.Type.String()), append(scan.Columns, column.Column)

@@ -75,7 +75,7 @@ func (s *Schema) Tables(ctx context.Context) ([]Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	refs, _ := s.references(ctx, folder, func(named) bool { return true })
+	refs, _ := s.references(ctx, folder, upTo(len(folder.files)))
 	for _, m := range s.mapped() {
 		refs = append(refs, reference{name: m.name, source: s.Source, path: m.table})
 	}
@@ -99,15 +99,13 @@ func (s *Schema) mapped() []*mapping {
 	return mappings
 }
 
-// references names the wanted files and their sheets. A workbook that cannot be read shows no sheets.
-func (s *Schema) references(ctx context.Context, folder *folder, wanted func(named) bool) ([]reference, []named) {
+// references names the files at the given places, and their sheets. A workbook that cannot be read shows no sheets.
+func (s *Schema) references(ctx context.Context, folder *folder, places []int) ([]reference, []named) {
 	var refs []reference
 	var things []named
-	for i, thing := range folder.names {
-		if wanted(thing) {
-			refs = append(refs, reference{source: s.Source, path: thing.path, file: &folder.files[i]})
-			things = append(things, thing)
-		}
+	for _, i := range places {
+		refs = append(refs, reference{source: s.Source, path: folder.files[i].Path, file: &folder.files[i]})
+		things = append(things, folder.names[i])
 	}
 	sheets := make([][]tables.Sheet, len(refs))
 	var group errgroup.Group
@@ -173,11 +171,16 @@ func (s *Schema) resolve(ctx context.Context, name string) (reference, error) {
 	sources := append([]*Source{s.Source}, s.view.catalog.sources...)
 	ref, err := reference{}, ErrNoTable
 	if !path.IsAbs(name) && !strings.Contains(name, "://") {
-		ref, err = s.view.resolvePath(ctx, s.Source, path.Join(s.Dir, name))
+		ref, err = s.view.resolveIn(ctx, s.Source, s.Dir, name)
 	}
 	for i := 0; i < len(sources) && errors.Is(err, ErrNoTable); i++ {
 		if inside, ok := sources[i].within(name); ok && strings.Contains(name, "/") {
 			ref, err = s.view.resolvePath(ctx, sources[i], inside)
+		}
+	}
+	if first, inside, ok := strings.Cut(name, "/"); ok && first != "" && errors.Is(err, ErrNoTable) {
+		if source := s.view.catalog.source(first); source != nil {
+			ref, err = s.view.resolvePath(ctx, source, inside)
 		}
 	}
 	if !errors.Is(err, ErrNoTable) {
@@ -192,8 +195,13 @@ func (s *Schema) resolve(ctx context.Context, name string) (reference, error) {
 	return ref, err
 }
 
-// resolvePath takes a literal file over file#sheet, and both over a glob.
 func (v *View) resolvePath(ctx context.Context, source *Source, name string) (reference, error) {
+	return v.resolveIn(ctx, source, ".", name)
+}
+
+// resolveIn takes a literal file over file#sheet, and both over a glob. Nothing in dir is a wildcard.
+func (v *View) resolveIn(ctx context.Context, source *Source, dir, written string) (reference, error) {
+	name := path.Join(dir, written)
 	if !fs.ValidPath(name) {
 		return reference{}, ErrNoTable
 	}
@@ -211,11 +219,11 @@ func (v *View) resolvePath(ctx context.Context, source *Source, name string) (re
 			return ref, fmt.Errorf("%s: %w", source.fullPath(ref.path), err)
 		}
 	}
-	ref := reference{name: name, source: source, path: name}
-	if hash := strings.LastIndexByte(name, '#'); hash > 0 && !glob.IsPattern(name[hash:]) && hasMembers(name[:hash], source.Settings) {
-		ref.path, ref.member = name[:hash], name[hash+1:]
+	ref := reference{name: name, source: source}
+	if hash := strings.LastIndexByte(written, '#'); hash > 0 && !glob.IsPattern(written[hash:]) && hasMembers(written[:hash], source.Settings) {
+		written, ref.member = written[:hash], written[hash+1:]
 	}
-	if !glob.IsPattern(ref.path) {
+	if ref.path = path.Join(glob.Escape(dir), written); !glob.IsPattern(written) {
 		return ref, fmt.Errorf("%w %s", ErrNoTable, source.fullPath(name))
 	}
 	return ref, nil
@@ -240,22 +248,19 @@ func (s *Schema) resolveListed(ctx context.Context, name string, age freshness) 
 		return reference{}, err
 	}
 	plain := plainName(name)
-	hasStem := func(thing named) bool {
-		if len(thing.plain) <= len(plain) || !strings.EqualFold(thing.plain[:len(plain)], plain) {
-			return false
-		}
-		_, base := codec.For(path.Base(thing.path), "")
-		return strings.EqualFold(plainName(strings.TrimSuffix(base, path.Ext(base))), plain)
-	}
-	for _, matches := range []func(named) bool{
-		func(thing named) bool { return thing.answersTo(name) || strings.EqualFold(path.Base(thing.path), name) },
-		hasStem,
+	refs, things := s.references(ctx, folder, folder.fileIndex.leadingTo(plain))
+	for _, matches := range []func(reference, named) bool{
+		func(_ reference, thing named) bool {
+			return thing.answersTo(name) || strings.EqualFold(path.Base(thing.path), name)
+		},
+		func(ref reference, _ named) bool {
+			return ref.member == "" && strings.EqualFold(plainStem(ref.path), plain)
+		},
 	} {
-		refs, things := s.references(ctx, folder, func(thing named) bool { return thing.leadsTo(plain) || hasStem(thing) })
 		var found []named
 		var ref reference
 		for i, thing := range things {
-			if matches(thing) && (refs[i].member == "" || !hasStem(thing)) {
+			if matches(refs[i], thing) {
 				found, ref = append(found, thing), refs[i]
 			}
 		}

@@ -34,6 +34,7 @@ type Table struct {
 	columns []Column       // those of the files come first, in the places that their Readers know
 	unified []batch.Column // those of the files, as the files name them
 	own     int            // how many those are
+	places  map[string]int // of columns, by their names in lower case
 	blank   bool           // the files sampled so far are empty
 }
 
@@ -57,7 +58,7 @@ func (s *Schema) Table(ctx context.Context, name string) (*Table, error) {
 		return t, t.sampleTopic(ctx)
 	}
 	// A filter may yet skip a file that cannot be read, so any of the first few will do.
-	const tries = 8
+	const tries = 64
 	firstErr := t.sample(ctx, t.members[:1])
 	err = firstErr
 	for i := 1; i < min(len(t.members), tries) && (err != nil || t.blank); i++ {
@@ -102,7 +103,7 @@ func (s *Schema) pin(ctx context.Context, name string) (*Table, error) {
 			continue
 		}
 		m := ref.source.member(entry, under)
-		if ref.member != "" && (mapping == nil || len(m.settings.SheetRanges) == 0) {
+		if ref.member != "" && (mapping == nil || len(mapping.sheetRanges()) == 0) {
 			m.sheets = []string{ref.member}
 		} else if hasMembers(entry.Path, m.settings) {
 			m.sheets = m.settings.SheetRanges
@@ -162,6 +163,11 @@ func (t *Table) atOnce(ctx context.Context) int {
 
 // sample adds the members' columns to the table's.
 func (t *Table) sample(ctx context.Context, members []*member) error {
+	return t.sampleWith(ctx, members, func(err error) error { return err })
+}
+
+// sampleWith goes on for as long as judge makes nothing of a member's error.
+func (t *Table) sampleWith(ctx context.Context, members []*member, judge func(error) error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	members = slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return m.pieces != nil })
@@ -175,7 +181,7 @@ func (t *Table) sample(ctx context.Context, members []*member) error {
 		if members[i].holdable() && held.Add(members[i].entry.Size) > mostHeld {
 			members[i].release()
 		}
-		return err
+		return judge(err)
 	})
 	t.unify()
 	return err
@@ -193,6 +199,9 @@ func (t *Table) unify() {
 		p.reader = schema.Readers[i]
 	}
 	var names tables.Names
+	for _, column := range schema.Columns {
+		names.Reserve(column.Name)
+	}
 	for _, column := range t.pathColumns {
 		names.Add(column.Name)
 	}
@@ -202,6 +211,10 @@ func (t *Table) unify() {
 		t.columns = append(t.columns, Column{Column: batch.Column{Name: names.Add(column.Name), Type: column.Type}, Hidden: hidden})
 	}
 	t.columns = append(t.columns, t.pathColumns...)
+	t.places = make(map[string]int, len(t.columns))
+	for place, column := range t.columns {
+		t.places[strings.ToLower(column.Name)] = place
+	}
 }
 
 func piecesOf(members []*member) []*piece {
@@ -221,7 +234,10 @@ func (t *Table) Columns() []Column {
 
 // find is the place of a column, or -1.
 func (t *Table) find(name string) int {
-	return slices.IndexFunc(t.columns, func(column Column) bool { return strings.EqualFold(column.Name, name) })
+	if place, ok := t.places[strings.ToLower(name)]; ok {
+		return place
+	}
+	return -1
 }
 
 // Rows estimates the number of rows.

@@ -1,23 +1,24 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"ccvfs/tables"
 )
 
-// Verify makes sure that scan's columns hold for all it would read, so that
-// it cannot fail with tables.ErrGuess, and reports whether Columns changed.
-// It costs one pass, once for each version of a file.
-func (t *Table) Verify(ctx context.Context, scan Scan) (changed bool, err error) {
+// Verify makes sure that scan's columns hold for all it would read, so that it cannot
+// fail with tables.ErrGuess. It reports whether plans and scans made earlier are out of
+// date, as they may be even where no type changed. It costs one pass, once for each version of a file.
+func (t *Table) Verify(ctx context.Context, scan Scan) (stale bool, err error) {
 	before := t.Columns()
 	members, _, err := t.keep(scan)
 	if err == nil {
 		err = t.sample(ctx, members)
 	}
 	if err == nil {
-		err = t.verify(ctx, members, func() (places []int) {
+		stale, err = t.verify(ctx, members, func() (places []int) {
 			for _, column := range scan.Columns {
 				if place := t.find(column.Name); place >= 0 && place < t.own {
 					places = append(places, place)
@@ -28,24 +29,25 @@ func (t *Table) Verify(ctx context.Context, scan Scan) (changed bool, err error)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return !slices.Equal(before, t.columns) || !t.matches(scan), err
+	return stale || !slices.Equal(before, t.columns) || !t.matches(scan), err
 }
 
 // verify goes on until the types settle, since widening for one file makes a new guess about the others.
-func (t *Table) verify(ctx context.Context, members []*member, places func() []int) error {
+func (t *Table) verify(ctx context.Context, members []*member, places func() []int) (refuted bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for {
+	for err == nil {
 		columns := places()
-		pieces := slices.DeleteFunc(piecesOf(members), func(p *piece) bool { return p.reader.Verified(columns) })
+		unverified := func(p *piece) bool { return !p.reader.Verified(columns) }
+		pieces := slices.DeleteFunc(piecesOf(members), func(p *piece) bool { return !unverified(p) })
 		if len(pieces) == 0 {
-			return nil
+			break
 		}
-		err := t.eachPiece(ctx, pieces, func(p *piece, in tables.Input) error { return p.reader.Verify(ctx, in, columns) })
-		if t.unify(); err != nil {
-			return err
-		}
+		err = t.eachPiece(ctx, pieces, func(p *piece, in tables.Input) error { return p.reader.Verify(ctx, in, columns) })
+		refuted = refuted || err == nil && slices.ContainsFunc(pieces, unverified)
+		t.unify()
 	}
+	return refuted, err
 }
 
 // eachPiece reads whole pieces, a few at once, since each is read on all cores.
@@ -60,8 +62,10 @@ func (t *Table) eachPiece(ctx context.Context, pieces []*piece, read func(*piece
 	})
 }
 
-func (t *Table) ownPlaces() []int {
-	places := make([]int, t.own)
+func (t *Table) ownPlaces() []int { return upTo(t.own) }
+
+func upTo(count int) []int {
+	places := make([]int, count)
 	for i := range places {
 		places[i] = i
 	}
@@ -71,7 +75,7 @@ func (t *Table) ownPlaces() []int {
 // small reports whether reading the whole table takes no time that a person would notice.
 func (t *Table) small() bool {
 	const mostBytes, mostCells = 8 << 20, 2 << 20
-	return t.Size <= mostBytes && t.Rows()*int64(len(t.Columns())) <= mostCells
+	return t.Size <= mostBytes && t.Rows()*int64(len(t.Columns())-len(t.pathColumns)) <= mostCells
 }
 
 // Describe samples every file, for DESCRIBE, PREPARE and information_schema. A small table is verified too.
@@ -82,18 +86,17 @@ func (t *Table) Describe(ctx context.Context) error {
 	return t.Analyze(ctx)
 }
 
-// Discover finds every column's name, for a statement that names an unknown one. It reports whether Columns changed.
+// Discover finds every column's name, for a statement that names an unknown one, and reports
+// whether Columns changed. It passes over a file that cannot be sampled, which a filter may yet skip.
 func (t *Table) Discover(ctx context.Context) (changed bool, err error) {
 	before := t.Columns()
-	if err := t.sample(ctx, t.members); err != nil {
-		return false, err
-	}
+	_ = t.sampleWith(ctx, t.members, func(error) error { return ctx.Err() }) // a scan reports the others
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	pieces := slices.DeleteFunc(piecesOf(t.members), func(p *piece) bool { return p.file.Complete() })
 	err = t.eachPiece(ctx, pieces, func(p *piece, in tables.Input) error { return p.file.Discover(ctx, in) })
 	t.unify()
-	return !slices.Equal(before, t.columns), err
+	return !slices.Equal(before, t.columns), cmp.Or(err, ctx.Err())
 }
 
 // Analyze verifies every column of every file.
@@ -101,5 +104,6 @@ func (t *Table) Analyze(ctx context.Context) error {
 	if err := t.sample(ctx, t.members); err != nil {
 		return err
 	}
-	return t.verify(ctx, t.members, t.ownPlaces)
+	_, err := t.verify(ctx, t.members, t.ownPlaces)
+	return err
 }

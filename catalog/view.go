@@ -75,8 +75,10 @@ func (v *View) schemaOf(source *Source, dir string) *Schema {
 	return s
 }
 
-func (s *Schema) named() named {
-	full := path.Join(s.Source.Name, s.Dir)
+func (s *Schema) named() named { return s.Source.schemaNamed(s.Dir) }
+
+func (s *Source) schemaNamed(dir string) named {
+	full := path.Join(s.Name, dir)
 	return named{plainName(full), full}
 }
 
@@ -95,7 +97,7 @@ func (v *View) Schemas(ctx context.Context) ([]*Schema, error) {
 		group.SetLimit(openAtOnce)
 		for i, parent := range level {
 			group.Go(func() (err error) {
-				if next[i], err = parent.children(ctx, recent); err != nil {
+				if next[i], err = parent.children(ctx); err != nil {
 					tables.Warn(ctx, fmt.Sprintf("cannot list %s: %v", parent.Name, err))
 				}
 				return ctx.Err()
@@ -119,8 +121,8 @@ func (v *View) Schemas(ctx context.Context) ([]*Schema, error) {
 	return all, nil
 }
 
-func (s *Schema) children(ctx context.Context, age freshness) ([]*Schema, error) {
-	folder, err := s.Source.folder(ctx, s.Dir, age)
+func (s *Schema) children(ctx context.Context) ([]*Schema, error) {
+	folder, err := s.Source.folder(ctx, s.Dir, recent)
 	if err != nil {
 		return nil, err
 	}
@@ -211,15 +213,20 @@ func (s *Schema) search(ctx context.Context, name string, age freshness, found *
 			return nil
 		}
 	}
-	children, err := s.children(ctx, age)
-	for i := 0; i < len(children) && err == nil; i++ {
-		err = children[i].search(ctx, name, age, found)
+	folder, err := s.Source.folder(ctx, s.Dir, age)
+	if err != nil {
+		return err
+	}
+	for _, place := range folder.folderIndex.leadingTo(name) {
+		if entry := folder.folders[place]; err == nil && s.view.sees(s.Source, entry) {
+			err = s.view.schemaOf(s.Source, entry.Path).search(ctx, name, age, found)
+		}
 	}
 	return err
 }
 
-// Set is SET '<table>.<key>' = '<value>' for this view, with s as the current schema.
-func (s *Schema) Set(ctx context.Context, tableAndKey, value string) error {
+// Set is SET '<table>.<key>' = '<value>' for this view, with s as the current schema. A list key takes several values.
+func (s *Schema) Set(ctx context.Context, tableAndKey string, values ...string) error {
 	name, keyName, ok := settings.CutKey(tableAndKey)
 	if !ok {
 		return fmt.Errorf("%q does not name a table and a setting, as 'orders_csv.colSep' does", tableAndKey)
@@ -231,11 +238,14 @@ func (s *Schema) Set(ctx context.Context, tableAndKey, value string) error {
 	if key.Group == settings.Access || key.Name == "dbsJson" || key.Name == "fileSuffixArray" {
 		return fmt.Errorf("%s belongs to a source and cannot be SET", key.Name)
 	}
-	pair := settings.Pair{Key: key.Name, Value: value}
-	if _, err := settings.Default().With(pair); err != nil {
+	var pairs []settings.Pair
+	for _, value := range values {
+		pairs = append(pairs, settings.Pair{Key: key.Name, Value: value})
+	}
+	if _, err := settings.Default().With(pairs...); err != nil {
 		return err
 	}
-	name = strings.TrimPrefix(name, Name+".")
+	name = strings.TrimPrefix(strings.ReplaceAll(name, "`", ""), Name+".")
 	ref, err := s.resolve(ctx, name)
 	if errors.Is(err, ErrNoTable) {
 		schemaName, table, _ := strings.Cut(name, ".")
@@ -251,13 +261,12 @@ func (s *Schema) Set(ctx context.Context, tableAndKey, value string) error {
 	s.view.mu.Lock()
 	defer s.view.mu.Unlock()
 	// A key that is set again keeps its place, which for a metadata column is the column's.
-	pairs := slices.Clone(s.view.overrides[ref.identity()])
-	if at := slices.IndexFunc(pairs, func(old settings.Pair) bool { return old.Key == pair.Key }); at >= 0 {
-		pairs[at] = pair
-	} else {
-		pairs = append(pairs, pair)
+	old, isKey := s.view.overrides[ref.identity()], func(pair settings.Pair) bool { return pair.Key == key.Name }
+	at := slices.IndexFunc(old, isKey)
+	if at < 0 {
+		at = len(old)
 	}
-	s.view.overrides[ref.identity()] = pairs
+	s.view.overrides[ref.identity()] = slices.Insert(slices.DeleteFunc(slices.Clone(old), isKey), at, pairs...)
 	return nil
 }
 

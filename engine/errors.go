@@ -7,6 +7,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer/analyzererrors"
+	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	"github.com/dolthub/vitess/go/mysql"
 
 	"ccvfs/catalog"
@@ -102,4 +103,9 @@ func isUnknownColumn(err error) bool {
 	var worded *mysql.SQLError
 	return sql.ErrColumnNotFound.Is(err) || sql.ErrTableColumnNotFound.Is(err) || sql.ErrUnknownColumn.Is(err) ||
 		errors.As(err, &worded) && worded.Num == mysql.ERBadFieldError
+}
+
+// isMiscount reports whether a statement has too few or too many columns somewhere, as it may when * stands for a sample's.
+func isMiscount(err error) bool {
+	return planbuilder.ErrUnionSchemasDifferentLength.Is(err) || sql.ErrColumnCountMismatch.Is(err) || sql.ErrInvalidOperandColumns.Is(err)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
 	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -146,13 +147,21 @@ func (a *attempt) open(result *Result) (err error) {
 		return err
 	}
 	held, err := holdBack(a.ctx, result.Rows)
-	if err == nil && !held.whole {
+	if err == nil && (!held.whole || !hasLimit(a.ctx, result.Plan)) { // EXISTS stops early too, but must not rely on a guess
 		err = a.verify()
 	}
 	if result.Rows = held; err != nil {
 		_ = held.Close() // the first failure is the one to report
 	}
 	return err
+}
+
+func hasLimit(ctx *sql.Context, root sql.Node) (found bool) {
+	eachNode(ctx, root, func(node sql.Node) {
+		_, isLimit := node.(*plan.Limit)
+		found = found || isLimit
+	})
+	return found
 }
 
 // verify checks the types of every scan of the plan, and returns errStale if any was wrong.
@@ -187,7 +196,7 @@ func (a *attempt) learn(failure error) error {
 		return nil
 	case a.planned != nil:
 		lesson = a.verify()
-	case isUnknownColumn(failure):
+	case isUnknownColumn(failure), isMiscount(failure):
 		lesson = a.refine(func(t *catalog.Table) (bool, error) { return t.Discover(a.ctx) })
 	case errors.As(failure, &mismatch) && a.mode != describeOnly:
 		lesson = a.refine(func(t *catalog.Table) (bool, error) { return t.Verify(a.ctx, a.namedIn(t)) })

@@ -11,16 +11,18 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"ccvfs/batch"
+	"ccvfs/catalog"
 	"ccvfs/engine/boxing"
 	"ccvfs/engine/syntax"
 )
 
 // set assigns variables and table settings, from left to right.
 func (r *run) set(set *ast.Set) error {
+	given := map[string][]string{} // a list key collects its repeats
 	for _, assignment := range set.Exprs {
 		var err error
 		if key, ok := strings.CutPrefix(assignment.Name.Name.String(), syntax.SettingPrefix); ok {
-			err = r.setTable(key, assignment.Expr)
+			err = r.setTable(key, assignment.Expr, given)
 		} else if err = checkAssignment(assignment); err == nil {
 			_, err = r.query(&ast.Set{Exprs: ast.SetVarExprs{assignment}}, forEffect)
 		}
@@ -31,7 +33,7 @@ func (r *run) set(set *ast.Set) error {
 	return nil
 }
 
-func (r *run) setTable(tableAndKey string, value ast.Expr) error {
+func (r *run) setTable(tableAndKey string, value ast.Expr, given map[string][]string) error {
 	var text string
 	switch value := value.(type) {
 	case *ast.SQLVal:
@@ -41,15 +43,15 @@ func (r *run) setTable(tableAndKey string, value ast.Expr) error {
 	default:
 		return sqlError(mysql.ERWrongValueForVar, "the value of '%s' must be a literal", tableAndKey)
 	}
-	current, err := r.session.namespace(r.ctx, r.session.settingSchema())
-	if err != nil {
-		return err
+	given[tableAndKey] = append(given[tableAndKey], text)
+	qualifier, _, _ := strings.Cut(strings.TrimPrefix(tableAndKey, catalog.Name+"."), ".")
+	for _, schema := range []string{r.session.settingSchema(), strings.Trim(qualifier, "`")} {
+		space, err := r.session.namespace(r.ctx, schema)
+		if folder, ok := space.(folder); ok && err == nil {
+			return folder.Set(r.ctx, tableAndKey, given[tableAndKey]...)
+		}
 	}
-	folder, ok := current.(folder)
-	if !ok {
-		return fmt.Errorf("%s holds no files: USE a schema of a source before SET '%s'", current.name(), tableAndKey)
-	}
-	return folder.Set(r.ctx, tableAndKey, text)
+	return fmt.Errorf("'%s' names no table of files: put its schema first, or USE that", tableAndKey)
 }
 
 // checkAssignment refuses what would reach other sessions, and what would change how text must be read.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -58,19 +59,40 @@ func Scalar(value json.RawMessage) string {
 	return text
 }
 
-func parseLineSchema(text string) ([]Column, error) {
+// columnKeys are the keys of a ColumnJSON.
+var columnKeys = []string{"column", "jdbcType", "typeName", "precise", "scale", "idx", "value", "dateFormat", "desc"}
+
+// UnmarshalJSON takes a key that is null, or empty as forms leave it, for one that is absent.
+func (c *ColumnJSON) UnmarshalJSON(text []byte) error {
+	var keys map[string]json.RawMessage
+	if err := json.Unmarshal(text, &keys); err != nil {
+		return fmt.Errorf("a column is an object, not %s", text)
+	}
+	for key, value := range keys {
+		if !slices.ContainsFunc(columnKeys, func(known string) bool { return strings.EqualFold(key, known) }) {
+			return fmt.Errorf("unknown column key %q; did you mean %s?", key, Nearest(key, columnKeys)) //nolint:staticcheck // it is a question
+		}
+		if string(value) == "null" || string(value) == `""` && !strings.EqualFold(key, "value") {
+			delete(keys, key)
+		}
+	}
+	type plain ColumnJSON
+	text, err := json.Marshal(keys)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, (*plain)(c))
+}
+
+// ParseColumns reads a JSON list of declared columns. Blank text declares none.
+func ParseColumns(text string) ([]Column, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
-	var columns []ColumnJSON
-	if err := DecodeStrictly(text, &columns); err != nil {
+	var specs []ColumnJSON
+	if err := DecodeStrictly(text, &specs); err != nil {
 		return nil, err
 	}
-	return ParseColumns(columns)
-}
-
-// ParseColumns checks a list of declared columns.
-func ParseColumns(specs []ColumnJSON) ([]Column, error) {
 	columns := make([]Column, len(specs))
 	seen := map[string]bool{}
 	for i, spec := range specs {

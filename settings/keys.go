@@ -60,7 +60,7 @@ func list(field func(*Settings) *[]string, most int, parse func(string) (string,
 
 var keys = slices.Concat([]*Key{
 	{"dbsJson", Mapping, one(func(s *Settings) *string { return &s.DbsJSON }, verbatim)},
-	{"defaultLineSchemaJson", Mapping, one(func(s *Settings) *[]Column { return &s.Declared }, parseLineSchema)},
+	{"defaultLineSchemaJson", Mapping, one(func(s *Settings) *[]Column { return &s.Declared }, ParseColumns)},
 	{"fileSuffixArray", Mapping, func(s *Settings, values []string) error { s.Suffixes = parseSuffixes(values); return nil }},
 	{"withMetaFields", Mapping, one(func(s *Settings) *bool { return &s.WithMetaFields }, parseBool)},
 

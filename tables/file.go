@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -105,6 +104,9 @@ func (f *File) columnsOf(outline Outline) ([]column, error) {
 	}
 	var own []column
 	var names Names
+	for _, field := range outline.Fields {
+		names.Reserve(field.Name)
+	}
 	for i, field := range outline.Fields {
 		if !field.Unlisted {
 			own = append(own, column{name: names.Add(field.Name), field: i, style: f.style})
@@ -221,20 +223,20 @@ func (f *File) Discover(ctx context.Context, in Input) error {
 }
 
 // examine gathers the evidence of whole columns, given by name.
-func (f *File) examine(ctx context.Context, in Input, names []string) error {
+func (f *File) examine(ctx context.Context, in Input, names map[string]bool) error {
 	known := f.snapshot()
 	var columns []column
-	var fields []int
+	var fields fieldSet
 	for _, c := range known.columns {
-		if slices.Contains(names, c.name) && known.untyped(&c) && !c.exact {
+		if names[c.name] && known.untyped(&c) && !c.exact {
 			columns = append(columns, c)
-			fields = addOnce(fields, c.field)
+			fields.add(c.field)
 		}
 	}
 	if len(columns) == 0 {
 		return nil
 	}
-	stream, err := known.layout.Scan(ctx, in, fields, nil)
+	stream, err := known.layout.Scan(ctx, in, fields.list, nil)
 	if err != nil {
 		return err
 	}
@@ -243,7 +245,7 @@ func (f *File) examine(ctx context.Context, in Input, names []string) error {
 		for i := range columns {
 			c := &columns[i]
 			var evidence infer.Evidence
-			evidence.ObserveAll(c.style, b.Cols[slices.Index(fields, c.field)])
+			evidence.ObserveAll(c.style, b.Cols[fields.places[c.field]])
 			mu.Lock()
 			c.evidence.Merge(evidence)
 			mu.Unlock()
@@ -261,40 +263,33 @@ func (f *File) examine(ctx context.Context, in Input, names []string) error {
 	if err != nil {
 		return err
 	}
+	evidence := map[string]infer.Evidence{}
+	for _, c := range columns {
+		evidence[c.name] = c.evidence
+	}
 	f.learn(func(known *knowledge) {
-		for _, c := range columns {
-			if at := slices.IndexFunc(known.columns, func(old column) bool { return old.name == c.name }); at >= 0 {
-				known.columns[at].evidence, known.columns[at].exact = c.evidence, true
+		for i, c := range known.columns {
+			if found, ok := evidence[c.name]; ok {
+				known.columns[i].evidence, known.columns[i].exact = found, true
 			}
 		}
 	})
 	return nil
 }
 
-func addOnce(fields []int, field int) []int {
-	if slices.Contains(fields, field) {
-		return fields
-	}
-	return append(fields, field)
+// fieldSet is the fields that a format is asked for, each once.
+type fieldSet struct {
+	list   []int
+	places map[int]int
 }
 
-// Names gives columns names that are not empty and differ in more than case. The zero value has given none.
-type Names struct{ taken map[string]int }
-
-// Add names the next column: c3 for an unnamed third one, id_2 for a second id.
-func (n *Names) Add(header string) string {
-	if n.taken == nil {
-		n.taken = map[string]int{}
+// add returns the field's place in the list.
+func (s *fieldSet) add(field int) int {
+	if s.places == nil {
+		s.places = map[int]int{}
 	}
-	base := strings.TrimSpace(header)
-	if base == "" {
-		base = "c" + strconv.Itoa(len(n.taken)+1)
+	if _, ok := s.places[field]; !ok {
+		s.places[field], s.list = len(s.list), append(s.list, field)
 	}
-	name, key := base, strings.ToLower(base)
-	for n.taken[strings.ToLower(name)] > 0 {
-		n.taken[key]++
-		name = base + "_" + strconv.Itoa(n.taken[key])
-	}
-	n.taken[strings.ToLower(name)] = 1
-	return name
+	return s.places[field]
 }

@@ -31,7 +31,7 @@ type Want struct {
 // Scan streams the file's rows as the schema's types. It fails with ErrGuess when the sample misled.
 func (r *Reader) Scan(ctx context.Context, in Input, want Want) (batch.Stream, error) {
 	s := &scan{Reader: r, want: want, columns: make([]scanned, len(want.Columns))}
-	var fields []int
+	var fields fieldSet
 	var bounds []batch.Bound
 	for i, place := range want.Columns {
 		if place < 0 {
@@ -42,8 +42,7 @@ func (r *Reader) Scan(ctx context.Context, in Input, want Want) (batch.Stream, e
 			return nil, err
 		}
 		if c.constant == nil && c.field != lineField {
-			fields = addOnce(fields, c.field)
-			c.input = slices.Index(fields, c.field)
+			c.input = fields.add(c.field)
 		}
 		s.columns[i] = c
 	}
@@ -53,7 +52,7 @@ func (r *Reader) Scan(ctx context.Context, in Input, want Want) (batch.Stream, e
 		}
 	}
 	guesses := r.guesses(want.Columns)
-	stream, err := r.known.layout.Scan(ctx, in, fields, bounds)
+	stream, err := r.known.layout.Scan(ctx, in, fields.list, bounds)
 	if err != nil {
 		return nil, s.refuteLayout(err)
 	}
@@ -236,8 +235,12 @@ func (r *Reader) Verify(ctx context.Context, in Input, columns []int) error {
 	if len(guesses) == 0 || r.outdated() {
 		return nil
 	}
+	open := map[guess]bool{}
+	for _, g := range guesses {
+		open[g] = true
+	}
 	columns = slices.DeleteFunc(slices.Clone(columns), func(place int) bool {
-		return place < 0 || r.Field(place) == noField || !slices.Contains(guesses, r.picks[place].guess())
+		return place < 0 || r.Field(place) == noField || !open[r.picks[place].guess()]
 	})
 	if !refuted(guess{}) && !slices.ContainsFunc(guesses, refuted) {
 		stream, err := r.Scan(ctx, in, Want{Columns: columns, Reject: func(context.Context, batch.Fault) error { return nil }})
@@ -251,11 +254,9 @@ func (r *Reader) Verify(ctx context.Context, in Input, columns []int) error {
 	if refuted(guess{}) {
 		return r.file.Discover(ctx, in)
 	}
-	var names []string
+	names := map[string]bool{}
 	for _, place := range columns {
-		if r.guessed(r.picks[place]) {
-			names = append(names, r.picks[place].name)
-		}
+		names[r.picks[place].name] = r.guessed(r.picks[place])
 	}
 	return r.file.examine(ctx, in, names)
 }

@@ -49,12 +49,13 @@ func Files(ctx context.Context, store backends.Store, pattern string, skip func(
 // expand spells out the braces.
 func expand(pattern string) ([]string, error) {
 	const most = 1024
+	negations := strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, "[!", "[^") // as shells spell them
 	var plain []string
 	for open := []string{pattern}; len(open) > 0; open = open[1:] {
 		start := strings.LastIndex(strings.ReplaceAll(open[0], `\{`, "__"), "{")
 		choices, after, closed := strings.Cut(open[0][start+1:], "}")
 		if start < 0 || !closed {
-			plain = append(plain, path.Clean(open[0]))
+			plain = append(plain, path.Clean(negations.Replace(open[0])))
 			continue
 		}
 		for choice := range strings.SplitSeq(choices, ",") {

@@ -34,6 +34,8 @@ func Parse(text string, dialect Dialect) (ast.Statement, error) {
 	var code []*Token
 	for i := range tokens {
 		switch token := &tokens[i]; {
+		case token.Kind == Word && passesForFraction(tokens, i):
+			*token, code = Token{Name, QuoteName(token.Text)}, append(code, token)
 		case token.Kind != Blank:
 			if code = append(code, token); token.Kind == String && i > 0 && tokens[i-1].Is("select") {
 				tokens[i-1].Text += " " // else the parser names the column from the wrong place
@@ -76,12 +78,24 @@ func Parse(text string, dialect Dialect) (ast.Statement, error) {
 	return statement, err
 }
 
+// dropCatalog takes the catalog off the names of tables and columns, and off that of a schema after USE or SHOW TABLES FROM.
 func dropCatalog(code []*Token, catalog string) {
-	for i := 0; i+4 < len(code); i++ {
-		if strings.EqualFold(code[i].Value(), catalog) && code[i+1].Is(".") && code[i+3].Is(".") {
+	for i := 1; i+2 < len(code); i++ {
+		ofTable := i+4 < len(code) && code[i+3].Is(".")
+		ofSchema := i == 1 && code[0].Is("use") || code[0].Is("show") && i > 2 && (code[i-2].Is("tables") || code[i-2].Is("status"))
+		if strings.EqualFold(code[i].Value(), catalog) && code[i+1].Is(".") && (ofTable || ofSchema) {
 			code[i].Text, code[i+1].Text = "", ""
 		}
 	}
+}
+
+// passesForFraction reports whether the word at i is a name after a name and a dot, as in data.2024_csv, that the parser would take for a number.
+func passesForFraction(tokens []Token, i int) bool {
+	const digits = "0123456789"
+	if word := tokens[i].Text; i < 2 || !tokens[i-1].Is(".") || !strings.Contains(digits, word[:1]) || strings.Trim(word, digits+"eE") == "" {
+		return false
+	}
+	return tokens[i-2].Kind == Name || tokens[i-2].Kind == Word && strings.Trim(tokens[i-2].Text, digits) != ""
 }
 
 func quoteSettings(code []*Token) {

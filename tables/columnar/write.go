@@ -47,6 +47,9 @@ type group struct {
 // Distinct names columns as they will be read back, since other readers refuse a name that repeats.
 func Distinct(columns []batch.Column) []batch.Column {
 	var names tables.Names
+	for _, column := range columns {
+		names.Reserve(column.Name)
+	}
 	columns = slices.Clone(columns)
 	for i := range columns {
 		columns[i].Name = names.Add(columns[i].Name)

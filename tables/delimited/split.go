@@ -245,6 +245,9 @@ func (s *splitter) onlySeparators(line []byte) bool {
 func (s *splitter) body(data []byte, final bool, footer int) []byte {
 	if final {
 		data = bytes.TrimSuffix(data, []byte{0x1a})
+		if line := data[:len(data)-lineFeeds.before(data)]; s.ends.before(data) == 0 && (len(line) == 0 || s.ends.before(line) > 0) {
+			data = line // an editor's last line feed, after a lineSep of another kind
+		}
 	} else if footer > 0 {
 		data = data[:s.ends.lastStart(data)]
 	}

@@ -30,6 +30,8 @@ var bySuffix = map[string]string{
 	".json": "json", ".jsonl": "json", ".ndjson": "json", ".canal-json": "canal-json",
 	".xlsx": "excel", ".xlsm": "excel", ".xls": "excel",
 	".parquet": "parquet", ".orc": "orc",
+	// A colSep meant for a folder's tables does not split its logs, notes and programs.
+	".log": "text", ".md": "text", ".sql": "text", ".java": "text", ".js": "text", ".cpp": "text", ".c": "text",
 }
 
 // Choice is how one file is read or written.

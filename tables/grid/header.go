@@ -84,28 +84,50 @@ func (g *grid) evidence(rows []Row, column, width int) (e infer.Evidence) {
 // isRunOfPeriods reports whether a row is labels and then years, months or days
 // in order, such as 2023, 2024, above numbers that are something else.
 func isRunOfPeriods(row Row, below []Row) bool {
-	var run []int
 	differs := false
 	for i, cell := range row {
-		if n, ok := period(cell); ok {
-			run = append(run, n)
+		if _, ok := period(cell); ok {
 			differs = differs || slices.ContainsFunc(below, func(r Row) bool { return i < len(r) && isOtherThanPeriod(r[i]) })
 		} else if text := cell.trimmed(); len(text) > 0 && len(bytes.Trim(text, digits+"+-.,:/ ")) == 0 {
 			return false
 		}
 	}
-	if len(run) < 2 || !differs && len(below) > 0 {
+	run := periods(row)
+	if differs || len(below) == 0 {
+		return inSteps(run, decade)
+	}
+	// Amounts such as 1950 pass for years too, but seldom lie as close together in every row.
+	return inSteps(run, 1) && run[0] < 10_000 && slices.ContainsFunc(below, func(r Row) bool {
+		amounts := periods(r)
+		return len(amounts) > 1 && amounts[0] != amounts[1] && !inSteps(amounts, decade)
+	})
+}
+
+const decade = 10
+
+// inSteps reports whether several periods all rise or all fall, years by no more than most at a time.
+func inSteps(run []int, most int) bool {
+	if len(run) < 2 {
 		return false
 	}
 	if run[0] > run[1] {
 		slices.Reverse(run)
 	}
 	for i, n := range run[1:] {
-		if step := n - run[i]; step <= 0 || n < 10_000 && step > 10 {
+		if step := n - run[i]; step <= 0 || n < 10_000 && step > most {
 			return false
 		}
 	}
 	return true
+}
+
+func periods(row Row) (run []int) {
+	for _, cell := range row {
+		if n, ok := period(cell); ok {
+			run = append(run, n)
+		}
+	}
+	return run
 }
 
 func isOtherThanPeriod(cell Cell) bool {
