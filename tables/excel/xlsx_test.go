@@ -139,7 +139,7 @@ func TestTableIsFound(t *testing.T) {
 		{nil, "id text|qty bigint|c3 text|note text\n1|5|NULL|x\n2|6|NULL|NULL\nTotal|11|NULL|NULL", "skipFooter"},
 		{[]string{"skipFooter=1"}, "id bigint|qty bigint|c3 text|note text\n1|5|NULL|x\n2|6|NULL|NULL", ""},
 		{[]string{"skipRows=5", "skipFooter=1", "header=false"}, "c1 bigint|c2 bigint\n2|6", ""},
-		{[]string{"skipFooter=9"}, "", ""},
+		{[]string{"skipFooter=9"}, "c1 text", ""},
 		{[]string{declared, "skipRows=2", "skipFooter=1"}, "qty integer|far text\n5|NULL\n6|NULL", ""},
 	} {
 		got, err := read(t, "t.xlsx", xlsx(report, nil), test.settings...)
