@@ -16,6 +16,7 @@ import (
 	"ccvfs/backends"
 	"ccvfs/backends/database"
 	"ccvfs/catalog"
+	"ccvfs/engine/syntax"
 	"ccvfs/settings"
 )
 
@@ -39,12 +40,10 @@ func (r *run) enlist(ctx context.Context, c *change, a *action) error {
 	} else if r.Send == nil || !c.Loads() || c.Like || len(c.files) == 0 && !a.late {
 		return nil
 	}
-	setup, obstacle := r.setup(c, a), ""
+	setup, obstacle := r.setup(c, a)
 	switch {
 	case a.late:
 		obstacle = "it reads a target"
-	case slices.ContainsFunc(setup, func(sql string) bool { return strings.Contains(strings.ReplaceAll(sql, "@@", ""), "@") }):
-		obstacle = "it may depend on a variable"
 	case c.topic != nil || c.changes || slices.ContainsFunc(c.files, (*catalog.Table).IsTopic):
 		obstacle = "it uses a topic, or changes"
 	case c.target.Stream != nil:
@@ -61,32 +60,38 @@ func (r *run) enlist(ctx context.Context, c *change, a *action) error {
 		return nil
 	}
 	c.crew = &crew{r.Send, r.host.Say, Order{Version: formatVersion, Job: r.record.Job, Schema: r.schema, Setup: setup, Step: a.Step, Pace: r.Pace}}
-	if resuming {
-		return c.takeOver(ctx)
+	if resuming && c.target.db == nil {
+		return c.findPublished(ctx)
 	}
 	return nil
 }
 
-// setup lists the statements that have shaped the session before an action.
-func (r *run) setup(c *change, a *action) (statements []string) {
+// setup lists the statements that have shaped the session before an action, unless a worker may not repeat them.
+func (r *run) setup(c *change, a *action) (statements []string, obstacle string) {
 	for position, step := range r.Steps[:a.position] {
 		if slices.ContainsFunc(r.actions, func(earlier *action) bool { return earlier.position == position }) {
 			continue
 		}
-		if parsed, err := c.session.Parse(step.SQL); err != nil || shapesSession(parsed.AST) {
+		parsed, err := c.session.Parse(step.SQL)
+		if err != nil {
+			return nil, "it follows a change of sql_mode"
+		}
+		switch _, isStream := parsed.AST.(*syntax.CreateStream); {
+		case !shapesSession(parsed.AST):
+		case isStream:
+			return nil, "it follows the definition of a stream, which may hold a password"
+		case strings.Contains(strings.ReplaceAll(step.SQL, "@@", ""), "@"):
+			return nil, "it may depend on a variable"
+		default:
 			statements = append(statements, step.SQL)
 		}
 	}
-	return statements
+	return statements, ""
 }
 
-// takeOver comes before any look at the target. It shuts the last leader's
-// workers out of a table, or finds the files that they have published.
-func (c *change) takeOver(ctx context.Context) error {
+// findPublished adds to the mark the files that workers have written in this run.
+func (c *change) findPublished(ctx context.Context) error {
 	s := c.share
-	if c.target.db != nil {
-		return s.save(ctx, begun, Counts{})
-	}
 	names, err := c.fileNames()
 	if err != nil {
 		return err

@@ -172,7 +172,11 @@ func (l *ledger) put(ctx context.Context, conn database.Conn, share string, m ma
 	} else if len(found) == 0 {
 		return conn.Exec(ctx, "INSERT INTO "+l.table+" VALUES (?, ?, 0, ?, ?)", l.job, share, owner, entry)
 	}
-	return conn.Exec(ctx, "UPDATE "+l.table+" SET owner = ?, entry = ?"+ofShare+"= 0", owner, entry, l.job, share)
+	update := "UPDATE " + l.table + " SET owner = ?, entry = ?" + ofShare + "= 0"
+	if l.leader != nil {
+		update += " AND owner <> ''" // a late worker must not reopen a share that is done
+	}
+	return conn.Exec(ctx, update, owner, entry, l.job, share)
 }
 
 // fence fails unless this process owns the share, and keeps that so until the transaction ends.

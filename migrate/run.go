@@ -152,6 +152,9 @@ func (r *run) decide(ctx context.Context) (resuming bool, err error) {
 			continue
 		}
 		m, err := r.journals[a.target].read(ctx, a.shareName())
+		if err == nil && m.Shares > 0 && m.State == begun { // taking the mark shuts the last leader's workers out
+			err = r.journals[a.target].write(ctx, a.shareName(), m)
+		}
 		if err != nil {
 			return false, err
 		}

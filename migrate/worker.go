@@ -58,7 +58,7 @@ func (ts *Targets) accept(ctx context.Context, session *engine.Session, order *O
 	}
 	session.View().Confine(order.Input)
 	if err := session.Use(ctx, order.Schema); err != nil {
-		return nil, fmt.Errorf("%w; start workers with the job's sources, under the same names", err)
+		return nil, fmt.Errorf("%w; start workers with the job's sources under the same names, or with --job for a DataX job", err)
 	}
 	for _, text := range order.Setup {
 		parsed, err := session.Parse(text)
@@ -100,16 +100,14 @@ func (c *change) joinLedger(ctx context.Context) error {
 		db.locks = append(db.locks, fmt.Sprint("ccvfs share ", digest(o.Job, o.Share), " ", slot))
 	}
 	l := &ledger{db: db, job: o.Job, owner: rand.Text(), leader: &o.Leader}
-	c.Table, c.share.ledger, c.share.journal = o.Table, l, workerLedger{l}
-	err := c.target.connected(ctx, func(conn database.Conn) error {
+	c.Table, c.target.db, c.share.ledger, c.share.journal = o.Table, db, l, workerLedger{l}
+	return l.do(ctx, func(conn database.Conn) error {
 		name, err := conn.Place(ctx, ledgerName)
 		if l.table = name.In(db); err != nil {
 			return err
 		}
 		return conn.Evict(ctx, db.locks)
 	})
-	c.target.db = db
-	return err
 }
 
 // marked is a database whose connections each hold one of the locks, by which they can be found.
@@ -128,7 +126,8 @@ func (m marked) Connect(ctx context.Context) (database.Conn, error) {
 	return conn, err
 }
 
-// workerLedger lets only a share's owner call it done, and only while its leader leads.
+// workerLedger lets only a share's owner call it done, and nobody begin it
+// again. Nothing is written unless the leader still leads.
 type workerLedger struct{ *ledger }
 
 func (l workerLedger) write(ctx context.Context, share string, m mark) error {
@@ -136,11 +135,12 @@ func (l workerLedger) write(ctx context.Context, share string, m mark) error {
 		err := conn.Exec(ctx, "BEGIN")
 		if err == nil && m.State == done {
 			err = l.fence(ctx, conn, share)
-		} else if err == nil {
-			err = l.fenceLeader(ctx, conn)
 		}
 		if err == nil {
 			err = l.put(ctx, conn, share, m)
+		}
+		if err == nil && m.State != done {
+			err = l.fence(ctx, conn, share)
 		}
 		if err != nil {
 			return err

@@ -43,7 +43,7 @@ type Conn interface {
 	Rename(ctx context.Context, from, to Name) error
 	// TryLock takes a lock of this database, if it is free, until the session ends.
 	TryLock(ctx context.Context, key string) (bool, error)
-	// Evict ends the sessions that hold any of the locks.
+	// Evict ends the other sessions that hold any of the locks.
 	Evict(ctx context.Context, keys []string) error
 	// LockRows is the clause that keeps selected rows from changing until the transaction ends.
 	LockRows() string

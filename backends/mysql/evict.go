@@ -8,7 +8,7 @@ import (
 
 func (c *conn) Evict(ctx context.Context, keys []string) error {
 	for _, key := range keys {
-		holder, err := database.Values(ctx, c, "SELECT COALESCE(IS_USED_LOCK(?), 0)", key)
+		holder, err := database.Values(ctx, c, "SELECT COALESCE(NULLIF(IS_USED_LOCK(?), CONNECTION_ID()), 0)", key)
 		if err != nil {
 			return err
 		}

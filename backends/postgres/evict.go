@@ -12,5 +12,5 @@ func (c *conn) Evict(ctx context.Context, keys []string) error {
 		numbers = append(numbers, strconv.FormatInt(lockNumber(key), 10))
 	}
 	return c.Exec(ctx, "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1 AND granted"+
-		" AND (classid::bigint << 32 | objid::bigint) IN ("+strings.Join(numbers, ", ")+")")
+		" AND pid <> pg_backend_pid() AND (classid::bigint << 32 | objid::bigint) IN ("+strings.Join(numbers, ", ")+")")
 }
