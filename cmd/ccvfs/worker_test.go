@@ -253,6 +253,28 @@ func TestWorkersWriteFiles(t *testing.T) {
 	want("sum.csv", "1,1")
 }
 
+func TestFilesAreWrittenOnceThoughLeaderAndWorkerAreKilled(t *testing.T) {
+	t.Parallel()
+	data, lake := folder(t, idFiles(12, 2000)), t.TempDir()
+	crew := hire(t, 2, data, "--target", "lake="+lake)
+	const insert = "INSERT INTO lake.`t.csv` SELECT * FROM `*.csv`"
+	crew.signal(1, syscall.SIGSTOP)
+	job := crew.run(insert, "-o", "maxFileSize=2KiB")
+	if err := job.Start(); err != nil {
+		t.Fatal(err)
+	}
+	crew.awaitLog("started", 2)
+	crew.signal(0, syscall.SIGKILL)
+	if job.Process.Kill() != nil || job.Wait() == nil {
+		t.Fatal("the job ended too soon")
+	}
+	crew.signal(1, syscall.SIGCONT)
+	says(t, crew.run(insert, "-o", "maxFileSize=2KiB"), 0, "resuming", "24000 read, 24000 written")
+	if got := query(t, "SELECT COUNT(*) n, COUNT(DISTINCT id) ids FROM `*`", lake, "--format", "csv"); got != "n,ids\n24000,24000\n" {
+		t.Errorf("the files have\n%s", got)
+	}
+}
+
 func TestAWorkerRefusesInputThatIsNotTheJobs(t *testing.T) {
 	t.Parallel()
 	data, lake := folder(t, idFiles(3, 10)), "lake="+t.TempDir()
