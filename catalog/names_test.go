@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -100,4 +101,13 @@ func TestGrantsHoldUnderEveryName(t *testing.T) {
 	if f.view.Allows(f.dir+"/a/opener/t.csv") || !f.view.Allows(f.dir+"/a/open/t.csv") {
 		t.Error("Allows disagrees with the grant")
 	}
+}
+
+// Archives from other systems leave names in GBK or Latin-1.
+func TestNamesThatAreNotUTF8(t *testing.T) {
+	if runtime.GOOS == "darwin" {
+		t.Skip("macOS stores no such names")
+	}
+	f := newFixture(t, map[string]string{"r\xe9gion/caf\xe9.csv": "n\n1\n"})
+	f.expect("data_r_gion", "caf__csv", "1")
 }

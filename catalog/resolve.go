@@ -268,8 +268,10 @@ func (s *Schema) resolveListed(ctx context.Context, name string, age freshness) 
 			return ref, clashError(name, found)
 		}
 		if len(found) == 1 {
-			now, err := s.view.resolvePath(ctx, s.Source, ref.path)
-			ref.file = now.file
+			now, err := s.Source.Stat(ctx, ref.path) // the listing may be older than the file
+			if ref.file = &now; isMissing(err) {
+				break
+			}
 			return ref, err
 		}
 	}
