@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"ccvfs/backends/glob"
 	"ccvfs/settings"
 )
 
@@ -37,6 +38,8 @@ type mapping struct {
 	files   []string // in place of table
 	columns []settings.Column
 	pairs   []settings.Pair
+	// covers says that table is a glob without a name of the user's, which also maps each file that it matches.
+	covers bool
 }
 
 func parseSchemas(text string) ([]schemaJSON[tableKeys], error) {
@@ -105,7 +108,7 @@ func (s *Source) readMappings() error {
 				continue
 			}
 			if m.table, m.dir = table, dir; m.name == "" && m.joinsTables() {
-				m.name = named{plainName(path.Base(table)), table}.listed(false)
+				m.name, m.covers = named{plainName(path.Base(table)), table}.listed(false), true
 			}
 			if slices.ContainsFunc(s.mappings, m.repeats) {
 				return fmt.Errorf("dbsJson: table %s is mapped twice; give each a name of its own", m.table)
@@ -207,6 +210,11 @@ func (c *Catalog) checkMappings() error {
 func (s *Source) settingsOf(table string, m *mapping, overrides []settings.Pair) (settings.Settings, error) {
 	if m == nil {
 		m = s.mappingOf(table)
+	}
+	for i := 0; m == nil && i < len(s.mappings); i++ {
+		if other := &s.mappings[i]; other.covers && glob.Match(other.table, table) {
+			m = other
+		}
 	}
 	layered := s.Settings
 	var err error

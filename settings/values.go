@@ -141,12 +141,20 @@ func parseSuffixes(values []string) []string {
 	return suffixes
 }
 
+// otherEncodingNames are those that people bring from Python and MySQL.
+var otherEncodingNames = map[string]string{
+	"utf-8": "utf-8", "utf-8-sig": "utf-8", "utf8mb4": "utf-8", "latin-1": "latin1", "cp932": "shift_jis", "cp949": "euc-kr", "cp950": "big5",
+}
+
 // setEncoding takes the names of the web and of IANA, which include Java's.
 func setEncoding(s *Settings, values []string) error {
 	name := values[len(values)-1]
 	found, err := htmlindex.Get(name)
 	if err != nil {
 		found, _ = ianaindex.IANA.Encoding(name)
+	}
+	if other, ok := otherEncodingNames[strings.ReplaceAll(strings.ToLower(name), "_", "-")]; ok {
+		found, _ = htmlindex.Get(other)
 	}
 	switch found {
 	case nil:

@@ -46,6 +46,22 @@ func Files(ctx context.Context, store backends.Store, pattern string, skip func(
 	return slices.CompactFunc(w.found, func(a, b backends.Entry) bool { return a.Path == b.Path }), err
 }
 
+// Match reports whether Files would find a file with this path.
+func Match(pattern, name string) bool {
+	patterns, _ := expand(pattern) // a bad one matches nothing
+	return slices.ContainsFunc(patterns, func(one string) bool { return matchAll(strings.Split(one, "/"), strings.Split(name, "/")) })
+}
+
+func matchAll(parts, names []string) bool {
+	switch {
+	case len(parts) == 0 || len(names) == 0:
+		return len(parts) == len(names)
+	case parts[0] == "**":
+		return len(parts) == 1 || matchAll(parts[1:], names) || matchAll(parts, names[1:])
+	}
+	return matches(parts[0], names[0]) && matchAll(parts[1:], names[1:])
+}
+
 // expand spells out the braces.
 func expand(pattern string) ([]string, error) {
 	const most = 1024
