@@ -86,13 +86,13 @@ type scanned struct {
 func (s *scan) prepare(p pick) (scanned, error) {
 	c := scanned{pick: p}
 	if s.want.Verbatim && !p.rule.Declared && (p.column == nil || s.known.untyped(p.column)) {
-		c.rule, c.doubt = infer.Rule{Declared: true}, ""
+		c.rule, c.provisional = infer.Rule{Declared: true}, false
 	}
 	switch {
 	case p.column != nil && p.field == lineField:
 	case p.column != nil && p.field != noField:
 		c.untyped, c.stored = s.known.untyped(p.column), s.known.outline.Fields[p.field].Type
-		if c.doubt != "" && !p.exact {
+		if c.provisional && !p.exact {
 			return c, s.refute(p.guess())
 		}
 	case p.column != nil && p.declared.Constant.Given:

@@ -31,6 +31,8 @@ type pick struct {
 	rule    infer.Rule
 	// doubt names the setting that would settle cells that can be read two ways.
 	doubt string
+	// provisional says that only the whole column can tell how its cells are spelled.
+	provisional bool
 }
 
 // Unify matches the files' columns by name, ignoring case, as far as they are known now.
@@ -96,10 +98,13 @@ func (s *Schema) settle(place int) {
 		}
 		verdict := p.evidence.Judge(p.style, peers)
 		p.rule, p.doubt = infer.Rule{Spelling: verdict.Spelling, Declared: p.declared != nil}, verdict.Doubt
+		p.provisional = verdict.Provisional || verdict.Doubt != ""
 		switch {
 		case p.declared != nil:
 			if fixed = append(fixed, p.declared.Type); p.declared.Type.Kind.HasSpans() {
-				p.doubt = ""
+				p.doubt, p.provisional = "", false
+			} else if p.rule.Spelling.DecimalSep == 0 && p.doubt == "" && p.style.DecimalCommas() {
+				p.rule.Spelling.DecimalSep = ',' // its own first rows are whole numbers, and a declared type is not guessed again
 			}
 		case !reader.known.untyped(p.column):
 			fixed = append(fixed, reader.known.outline.Fields[p.field].Type)
@@ -186,7 +191,7 @@ func (r *Reader) guessed(p pick) bool {
 	}
 	// Only formats that mark their cells have nested ones, which turn text into JSON.
 	settledText := p.rule.Type.Kind.HasSpans() && p.evidence.PlainText() && !r.known.outline.Keyed
-	return p.doubt != "" || p.declared == nil && !settledText
+	return p.provisional || p.declared == nil && !settledText
 }
 
 // outdated reports whether the file's columns have been discovered since the Schema was made.

@@ -25,6 +25,8 @@ type Verdict struct {
 	// Doubt names the setting that would settle cells that can be read two
 	// ways. Shape is then text, though further cells might decide.
 	Doubt string
+	// Provisional says that a further cell could fit the verdict and yet be misread, as 1,234 would after 12 345.
+	Provisional bool
 }
 
 // Judge settles the column. peers is the evidence of the same column in the
@@ -34,6 +36,8 @@ func (e *Evidence) Judge(style *Style, peers Evidence) Verdict {
 	order, datesClear := e.order(style, peers.seen)
 	verdict := Verdict{Spelling: Spelling{separator, order}}
 	verdict.Shape = e.shape(verdict.Spelling)
+	unproven := verdict.Shape.family == numbers && style.decimalSep == 0 && e.seen.decimalSep() == 0
+	verdict.Provisional = unproven && (e.seen.has(grouped) || style.semicolons && e.point.scientific)
 	switch family := verdict.Shape.family; {
 	case !numbersClear && family != moments:
 		verdict.Doubt = "decimalSep"

@@ -59,6 +59,9 @@ func (s *Style) Lean(columns []Evidence) {
 	s.lean = seen.decimalSep()
 }
 
+// DecimalCommas reports whether the file is one of semicolons whose numbers have shown decimal commas.
+func (s *Style) DecimalCommas() bool { return s.semicolons && s.lean == ',' }
+
 // absent reports whether a trimmed cell stands for NULL in a column that is not text.
 func (s *Style) absent(cell []byte, mark batch.Mark) bool {
 	switch {
