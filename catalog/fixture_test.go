@@ -140,7 +140,7 @@ func (f *fixture) read(schema, name string) string {
 func (f *fixture) expect(schema, name, want string) {
 	f.Helper()
 	got := f.read(schema, name)
-	if problem, isError := strings.CutPrefix(want, "error: "); got != want && !(isError && strings.HasPrefix(got, "error: ") && strings.Contains(got, problem)) {
+	if problem, isError := strings.CutPrefix(want, "error: "); got != want && (!isError || !strings.HasPrefix(got, "error: ") || !strings.Contains(got, problem)) {
 		f.Errorf("%s.%s: got %.300s, want %s", schema, name, got, want)
 	}
 }

@@ -70,7 +70,7 @@ func (c *ColumnJSON) UnmarshalJSON(text []byte) error {
 	}
 	for key, value := range keys {
 		if !slices.ContainsFunc(columnKeys, func(known string) bool { return strings.EqualFold(key, known) }) {
-			return fmt.Errorf("unknown column key %q; did you mean %s?", key, Nearest(key, columnKeys)) //nolint:staticcheck // it is a question
+			return fmt.Errorf("unknown column key %q; did you mean %s?", key, Nearest(key, columnKeys))
 		}
 		if string(value) == "null" || string(value) == `""` && !strings.EqualFold(key, "value") {
 			delete(keys, key)

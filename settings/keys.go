@@ -115,7 +115,7 @@ func Lookup(name string) (*Key, error) {
 	if !ok {
 		nearest = Nearest(name, names)
 	}
-	return nil, fmt.Errorf("unknown setting %q; did you mean %s?", name, nearest) //nolint:staticcheck // it is a question
+	return nil, fmt.Errorf("unknown setting %q; did you mean %s?", name, nearest)
 }
 
 func find(name string) *Key {

@@ -159,7 +159,7 @@ func (p *Pattern) Parse(text []byte) (Moment, bool) {
 		if i+1 < len(p.items) && p.items[i+1].numeric() {
 			most = it.count
 		}
-		ok := true
+		var ok bool
 		switch {
 		case it.letter == 0:
 			ok = r.Skip(it.literal)
