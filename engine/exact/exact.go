@@ -11,10 +11,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
-	"github.com/dolthub/go-mysql-server/sql/expression/function"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
-	"github.com/dolthub/go-mysql-server/sql/transform"
 
 	"ccvfs/engine/exact/aggregate"
 	"ccvfs/engine/exact/scalar"
@@ -44,7 +41,9 @@ func Install(a *analyzer.Analyzer) {
 			case "validateGroupBy":
 				rule.Apply = onColumnsOnly(rule.Apply)
 			case "simplifyFilters", "pushdownSubqueryAliasFilters", "pushFilters":
-				rule.Apply = unlessVolatile(rule.Apply)
+				rule.Apply = unless(rule.Apply, isVolatile, isOuterLateral)
+			case "optimizeJoins":
+				rule.Apply = unlessCorrelated(unless(rule.Apply, isCorrelatedJoin))
 			case "hoistOutOfScopeFilters", "unnestInSubqueries": // both lose rows, under NOT EXISTS and NOT IN
 				continue
 			}
@@ -52,31 +51,6 @@ func Install(a *analyzer.Analyzer) {
 		}
 		batch.Rules = rules
 	}
-}
-
-// unlessVolatile keeps a rule that folds or moves expressions away from plans with the likes of RAND.
-func unlessVolatile(apply analyzer.RuleFunc) analyzer.RuleFunc {
-	return func(ctx *sql.Context, a *analyzer.Analyzer, node sql.Node, scope *plan.Scope, rules analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
-		if isVolatile(ctx, node) {
-			return node, transform.SameTree, nil
-		}
-		return apply(ctx, a, node, scope, rules, flags)
-	}
-}
-
-func isVolatile(ctx *sql.Context, node sql.Node) (found bool) {
-	transform.InspectExpressions(ctx, node, func(ctx *sql.Context, e sql.Expression) bool {
-		switch e := e.(type) {
-		case *plan.Subquery:
-			found = found || isVolatile(ctx, e.Query)
-		case *scalar.Call:
-			found = found || e.IsNonDeterministic()
-		case *function.Rand, *function.UUIDFunc, *function.UUIDShortFunc, *function.RandomBytes:
-			found = true
-		}
-		return !found
-	})
-	return found
 }
 
 func isAggregate(name string) bool { return aggregate.IsAggregate(name) || name == "any_value" }

@@ -78,6 +78,10 @@ func asCall(e ast.Expr) ast.Expr {
 		return caseCall(e)
 	case *ast.ConvertExpr:
 		return cast(e.Expr, e.Type)
+	case *ast.CharExpr:
+		if strings.HasPrefix(strings.ToLower(e.Type), "utf8") {
+			return cast(&ast.CharExpr{Exprs: e.Exprs}, &ast.ConvertType{Type: "char"})
+		}
 	case *ast.TrimExpr:
 		return call("trim", e.Str, e.Pattern, word(e.Dir))
 	case *ast.ExtractFuncExpr:
@@ -155,7 +159,14 @@ func comparison(e *ast.ComparisonExpr) ast.Expr {
 		}
 		return negatedIf(isNegated, call("any", e.Left, quantified.Exprs[0].(*ast.AliasedExpr).Expr, word(operator)))
 	}
-	switch list, isList := e.Right.(ast.ValTuple); {
+	if array, ok := e.Right.(*ast.FuncExpr); ok && array.Name.EqualString(syntax.Member) {
+		return call("member of", append(args[:1], argumentsOf(array)...)...)
+	}
+	list, isList := e.Right.(ast.ValTuple)
+	if subquery, ok := cmp.Or(list...).(*ast.Subquery); ok && len(list) == 1 { // IN ((SELECT …))
+		args[1], isList = subquery, false
+	}
+	switch {
 	case operator == ast.NotEqualStr:
 		operator, isNegated = ast.EqualStr, true
 	case operator == ast.RegexpStr:

@@ -3,6 +3,7 @@ package exact
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -20,6 +21,13 @@ func Rewrite(statement ast.Statement, has HasColumn) (err error) {
 			node.Expr = condition(node.Expr)
 		case *ast.JoinTableExpr:
 			node.Condition.On = condition(node.Condition.On)
+			if isLateral(node.RightExpr) && (node.Condition.Using != nil || strings.HasPrefix(node.Join, "natural")) {
+				err = value.Unsupported("USING or NATURAL with LATERAL or JSON_TABLE")
+			}
+		case *ast.ParenTableExpr:
+			for len(node.Exprs) > 1 { // the planner takes no list here
+				node.Exprs = slices.Replace(node.Exprs, 0, 2, ast.TableExpr(&ast.JoinTableExpr{LeftExpr: node.Exprs[0], Join: ast.JoinStr, RightExpr: node.Exprs[1]}))
+			}
 		case *ast.AliasedTableExpr:
 			if values, ok := node.Expr.(*ast.ValuesStatement); ok {
 				node.Expr = &ast.Subquery{Select: rowsOf(values.Rows), Columns: values.Columns}
@@ -82,10 +90,22 @@ func firstSelect(query ast.SelectStatement) *ast.Select {
 	return &ast.Select{}
 }
 
-// isPlainSelect reports whether a subquery only filters rows. The planner turns others into joins wrongly.
+// isPlainSelect reports whether a subquery only filters the rows of tables. The planner turns others into joins wrongly.
 func isPlainSelect(query ast.SelectStatement) bool {
 	s, ok := query.(*ast.Select)
-	return ok && !isGrouped(s) && !usesOf(s).window && s.Having == nil && s.Limit == nil
+	return ok && !isGrouped(s) && !usesOf(s).window && s.Having == nil && s.Limit == nil && !slices.ContainsFunc(s.From, func(from ast.TableExpr) bool {
+		table, ok := from.(*ast.AliasedTableExpr)
+		if ok {
+			_, ok = table.Expr.(ast.TableName)
+		}
+		return !ok
+	})
+}
+
+func isLateral(from ast.TableExpr) bool {
+	table, isTable := from.(*ast.AliasedTableExpr)
+	_, isJSON := from.(*ast.JSONTableExpr)
+	return isJSON || isTable && table.Lateral
 }
 
 // asBranch prepares a side of a set operation. The planner would move the

@@ -1,7 +1,6 @@
 package exact
 
 import (
-	"context"
 	"maps"
 	"math"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"ccvfs/engine/exact/aggregate"
+	"ccvfs/engine/exact/scalar"
 	"ccvfs/engine/exact/value"
 )
 
@@ -65,7 +65,7 @@ func (s *settler) settleTree(ctx *sql.Context, node sql.Node) (_ sql.Node, err e
 			node, err = distinct(ctx, n.Child)
 		}
 	case *plan.JSONTable:
-		keepNumbers(n.Cols)
+		node, err = scalar.JSONTable(ctx, n)
 	case *plan.SubqueryAlias:
 		node = s.settleDerived(ctx, n)
 	}
@@ -151,22 +151,4 @@ func retyped(ctx *sql.Context, f *expression.GetField, typ sql.Type) sql.Express
 		return f
 	}
 	return expression.NewGetFieldWithTable(f.Index(), int(f.TableId()), typ, f.Database(), f.Table(), f.Name(), f.IsNullable(ctx)).WithId(f.Id())
-}
-
-// keepNumbers stops the JSON columns of JSON_TABLE from passing through floats.
-func keepNumbers(columns []plan.JSONTableCol) {
-	for _, column := range columns {
-		if keepNumbers(column.NestedCols); column.Opts != nil && column.Opts.Type == types.JSON {
-			column.Opts.Type = treeType{}
-		}
-	}
-}
-
-type treeType struct{ types.JsonType }
-
-func (treeType) Convert(_ context.Context, tree any) (any, sql.ConvertInRange, error) {
-	if tree == nil {
-		return nil, sql.InRange, nil
-	}
-	return types.JSONDocument{Val: tree}, sql.InRange, nil
 }

@@ -11,12 +11,22 @@ import (
 )
 
 // overReserved has the words that MySQL allows as names, and the parser does not in every place.
-// FULL is left out, lest a FULL JOIN that fails to parse become an inner join of a table named full.
-const overReserved = " account attribute avg comment cube escape event execute failed_login_attempts file first format get_format" +
-	" identified next none off password password_lock_time process reload returning shutdown super timestampadd timestampdiff vector view "
+// FULL is left to synonyms, lest a FULL JOIN that fails to parse become an inner join of a table named full.
+const overReserved = " account attribute avg bit_and bit_or bit_xor cast comment contained copy count cube encrypted encryption_key_id" +
+	" escape event exclusive execute extract failed_login_attempts file firewall_exempt firewall_user first flush_status flush_tables format" +
+	" get_format group_concat identified inplace json_arrayagg json_objectagg max min next none now off page_checksum page_compressed" +
+	" page_compression_level password password_lock_time plan position process reload resource_group_user returning set_user_id shared" +
+	" shutdown std stddev stddev_pop stddev_samp substr substring sum super system_time timestampadd timestampdiff transactional trim" +
+	" var_pop var_samp variance vector versions view yes "
+
+// isOverReserved also knows the privileges, such as ROLE_ADMIN.
+func isOverReserved(word string) bool {
+	word = strings.ToLower(word)
+	return strings.Contains(overReserved, " "+word+" ") || strings.HasSuffix(word, "_admin")
+}
 
 // parseNames parses tokens, quoting each over-reserved word at which the parser stops.
-func parseNames(tokens []Token, options ast.ParserOptions) (_ ast.Statement, err error) {
+func (e *editor) parseNames(tokens []Token, options ast.ParserOptions) (_ ast.Statement, err error) {
 	defer func() {
 		if recover() != nil { // it loses its place after some literals that no space sets off
 			err = errors.New("syntax error: put spaces around the statement's strings")
@@ -26,14 +36,14 @@ func parseNames(tokens []Token, options ast.ParserOptions) (_ ast.Statement, err
 	for repairs := 0; ; repairs++ {
 		statement, err := ast.ParseWithOptions(context.Background(), Join(tokens), options)
 		stop, isSyntax := vterrors.AsSyntaxError(err)
-		if !isSyntax || repairs == maxRepairs || !quoteCulprit(tokens, stop.Position) {
+		if !isSyntax || repairs == maxRepairs || !e.quoteCulprit(tokens, stop.Position) {
 			return statement, err
 		}
 	}
 }
 
 // quoteCulprit looks at the last tokens read before a position: the parser may stop one past the word.
-func quoteCulprit(tokens []Token, position int) bool {
+func (e *editor) quoteCulprit(tokens []Token, position int) bool {
 	var read []*Token
 	for i, end := 0, 0; i < len(tokens) && end < position-1; i++ {
 		if end += len(tokens[i].Text); tokens[i].Kind != Blank {
@@ -43,8 +53,8 @@ func quoteCulprit(tokens []Token, position int) bool {
 	// This statement takes no keyword at all for a name.
 	anyWord := len(read) == 4 && read[0].Is("show") && read[1].Is("create")
 	for _, token := range slices.Backward(read[max(0, len(read)-2):]) {
-		if token.Kind == Word && (anyWord || strings.Contains(overReserved, " "+strings.ToLower(token.Text)+" ")) {
-			*token = Token{Name, QuoteName(token.Text)}
+		if token.Kind == Word && (anyWord || isOverReserved(token.Text)) {
+			e.respell(token, QuoteName(token.Text))
 			return true
 		}
 	}

@@ -52,7 +52,9 @@ func Parse(text string, dialect Dialect) (ast.Statement, error) {
 		return stream, err
 	}
 	quoteSettings(code)
-	undo := restate(code)
+	var edits editor
+	edits.synonyms(code)
+	edits.restate(code)
 	for i, token := range code {
 		spelled := token.Text
 		switch {
@@ -66,16 +68,23 @@ func Parse(text string, dialect Dialect) (ast.Statement, error) {
 			token.Text += " " // the parser takes 1--1 and // for comments
 		}
 		if token.Text != spelled && token.Kind != Symbol {
-			undo = append(undo, token.Text, spelled)
+			edits.undo = append(edits.undo, token.Text, spelled)
 		}
 	}
-	statement, err := parseNames(tokens, dialect.ParserOptions)
-	if err == nil && len(undo) > 0 {
-		Walk(statement, restoreFraction)
-		respell := strings.NewReplacer(undo...)
-		Walk(statement, func(column *ast.AliasedExpr) { column.InputExpression = respell.Replace(column.InputExpression) })
+	statement, err := edits.parseNames(tokens, dialect.ParserOptions)
+	if err != nil {
+		return nil, err
 	}
-	return statement, err
+	Walk(statement, restoreFraction)
+	respell := strings.NewReplacer(edits.undo...)
+	Walk(statement, func(column *ast.AliasedExpr) {
+		name := column.InputExpression
+		if _, isLiteral := column.Expr.(*ast.SQLVal); !isLiteral { // after t.*, the parser starts it at the comma
+			name = strings.TrimLeft(name, ", \t\r\n")
+		}
+		column.InputExpression = respell.Replace(name)
+	})
+	return statement, nil
 }
 
 // dropCatalog takes the catalog off the names of tables and columns, and off that of a schema after USE or SHOW TABLES FROM.

@@ -16,13 +16,8 @@ const (
 // fractionMark starts the interval that stands in for a fraction before PRECEDING or FOLLOWING.
 const fractionMark = "#"
 
-// restate respells what the parser lacks or misreads, and returns pairs of the new and the old text.
-// A comment marks new text that could not otherwise be told from what was written.
-func restate(code []*Token) (undo []string) {
-	respell := func(token *Token, text string) {
-		undo = append(undo, text, token.Text)
-		*token = Token{Symbol, text}
-	}
+// restate respells what the parser lacks or misreads.
+func (e *editor) restate(code []*Token) {
 	if end := closing(code, 0); len(code) > 0 && code[0].Is("(") && end+1 < len(code) && isOneOf(code[end+1], "order", "limit") {
 		code[0].Text, code[end].Text = "SELECT * FROM (", ") AS `#derived`"
 	}
@@ -31,35 +26,34 @@ func restate(code []*Token) (undo []string) {
 		endsDistance := isOneOf(next, "preceding", "following")
 		switch {
 		case isOneOf(token, "date", "time", "timestamp") && next.Kind == String && !before.Is("."):
-			undo = append(undo, " ("+next.Text+")", " "+next.Text)
+			e.undo = append(e.undo, " ("+next.Text+")", " "+next.Text)
 			*next = Token{Symbol, "(" + next.Text + ")"} // the parser would drop the type
 		case isCompoundUnit(token) && !before.Is("(") && !endsDistance:
-			respell(token, QuoteName(token.Text))
+			e.respell(token, QuoteName(token.Text))
 		case endsDistance && i > 1 && before.Is("."):
-			respell(code[i-2], "INTERVAL '"+fractionMark+code[i-2].Text)
-			respell(token, token.Text+"' DAY")
+			e.respell(code[i-2], "INTERVAL '"+fractionMark+code[i-2].Text)
+			e.respell(token, token.Text+"' DAY")
 		case isOneOf(token, "any", "some", "all") && next.Is("(") && isOneOf(before, "<", "=", ">"):
 			name := Any
 			if token.Is("all") {
 				name = All
 			}
-			respell(token, QuoteName(name)+"(")
-			respell(code[closing(code, i+1)], ")/**/)")
+			e.respell(token, QuoteName(name)+"(")
+			e.respell(code[closing(code, i+1)], ")/**/)")
 		case token.Is("unknown") && (before.Is("is") || before.Is("not") && i > 1 && code[i-2].Is("is")):
-			respell(token, "/**/NULL")
+			e.respell(token, "/**/NULL")
 		case token.Is("from") && isOneOf(before, "leading", "trailing", "both"):
-			respell(token, "' '/**/"+token.Text)
+			e.respell(token, "' '/**/"+token.Text)
 		case isOneOf(before, "substring", "substr") && token.Is("("):
 			for j, end := i+1, closing(code, i); j < end; j++ {
 				if code[j].Is("(") {
 					j = closing(code, j)
 				} else if isOneOf(code[j], "from", "for") {
-					respell(code[j], "/*"+code[j].Text+"*/,")
+					e.respell(code[j], "/*"+code[j].Text+"*/,")
 				}
 			}
 		}
 	}
-	return undo
 }
 
 // dropNational removes the N of N'text', which the parser would take for a column.

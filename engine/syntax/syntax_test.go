@@ -43,11 +43,25 @@ func TestParse(t *testing.T) {
 		"USE view":                        "USE `view`",
 		"SHOW CREATE DATABASE data":       "SHOW CREATE DATABASE `data`",
 		"SELECT a GROUP BY a WITH ROLLUP": "SELECT a GROUP BY a, rolled",
+		"SELECT plan, COUNT(*) count, full FROM shared.copy": "SELECT `plan`, COUNT(*) `count`, `full` FROM `shared`.`copy`",
+		"SELECT a FROM t FOR SHARE":                          "SELECT a FROM t FOR UPDATE",
 	} {
 		got, err := Parse(text, testDialect)
 		want, wantErr := ast.Parse(same)
 		if err != nil || wantErr != nil || ast.String(got) != ast.String(want) {
 			t.Errorf("%s: got %v, %v; want %v, %v", text, got, err, want, wantErr)
+		}
+	}
+}
+
+func TestColumnsAreNamedAsWritten(t *testing.T) {
+	for _, column := range []string{"COUNT(*)", "MAX(plan)", "1 MEMBER OF (a)", "{d '2025-01-31'}", "json_value(a, '$' returning signed)"} {
+		tree, err := Parse("SELECT t.* , "+column+" FROM t", testDialect)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := tree.(*ast.Select).SelectExprs[1].(*ast.AliasedExpr).InputExpression; got != column {
+			t.Errorf("%s is named %s", column, got)
 		}
 	}
 }

@@ -167,10 +167,28 @@ func (s site) castAs(name string, length, scale int) sql.Expression {
 	case "time":
 		tooBig(length, value.ClockScale)
 		return Cast(s.ctx, e, value.TimeType(max(length, 0)))
+	case "year":
+		if kind := s.kind(0); kind.IsNumber() || kind.IsString() {
+			return fn1(types.Int64, asYear)(site{s.ctx, name, s.args})
+		}
+		return s.bind("year", e)
 	case "json":
 		return Cast(s.ctx, e, types.JSON)
 	}
 	return expression.NewConvert(e, name)
+}
+
+// asYear reads a number as the type YEAR does, which spans 1901 to 2155.
+func asYear(n int64) (any, error) {
+	switch {
+	case n == 0, n >= 1901 && n <= 2155:
+		return n, nil
+	case n < 0 || n > 99:
+		return nil, nil
+	case n < 70:
+		return 2000 + n, nil
+	}
+	return 1900 + n, nil
 }
 
 // whole prepares an operand that must be a whole number of either sign. Text stays, to be read exactly.

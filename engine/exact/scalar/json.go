@@ -54,6 +54,12 @@ func jsonFunctions() library {
 			return jsonArray(keys)
 		})),
 		"json_overlaps": ofDocuments(2, types.Boolean, func(trees []any) (any, error) { return overlaps(trees[0], trees[1]), nil }),
+		"member of": func(s site) sql.Expression {
+			s.takes(2, 2)
+			return s.once(s.args[0], func(e sql.Expression) sql.Expression {
+				return s.bind("if", s.bind("isnull", e), literal(nil), s.bind("json_overlaps", s.bind("json_array", e), s.args[1]))
+			})
+		},
 		"json_value": func(s site) sql.Expression {
 			if s.takes(2, 3); len(s.args) == 3 {
 				return builtin("jt?")(s)
