@@ -61,6 +61,8 @@ func TestAnswers(t *testing.T) {
 		{"SELECT id FROM sales a WHERE EXISTS (SELECT 1 FROM sales b JOIN sales c ON c.id = b.id AND c.id = a.id + 2)", "1|2"},
 		{"SELECT (SELECT SUM(c.id) FROM sales b JOIN sales c ON c.id = b.id WHERE b.id <= a.id AND c.id <= a.id) FROM sales a", "1|3|6|10"},
 		{"SELECT n FROM sales a, LATERAL (SELECT SUM(c.id) n FROM sales b JOIN sales c ON c.id = b.id WHERE b.id <= a.id AND c.id <= a.id) x", "1|3|6|10"},
+		{"SELECT b.id FROM sales a LEFT JOIN sales b ON b.id = (SELECT MAX(id) FROM sales)", "4|4|4|4"},
+		{"SELECT b.id FROM sales a LEFT JOIN sales b ON b.id = a.id AND b.id = (SELECT MAX(id) FROM sales WHERE region = b.region)", "<null>|2|3|4"},
 		{"SELECT COUNT(*) FROM sales a LEFT JOIN (sales b, sales c) ON b.id = a.id AND c.id > b.id", "7"},
 		{`SELECT * FROM JSON_TABLE('[[1, 2], true]', '$' COLUMNS (a JSON PATH '$[0]', b TEXT PATH '$[1]', c INT PATH '$[2]' DEFAULT '7' ON EMPTY)) j`, "[1, 2],true,7"},
 		{`SELECT * FROM JSON_TABLE('[{"a": [1, 2], "b": [3]}, {"a": []}]', '$[*]' COLUMNS (n FOR ORDINALITY,

@@ -43,7 +43,7 @@ func Install(a *analyzer.Analyzer) {
 			case "simplifyFilters", "pushdownSubqueryAliasFilters", "pushFilters":
 				rule.Apply = unless(rule.Apply, isVolatile, isOuterLateral)
 			case "optimizeJoins":
-				rule.Apply = unlessCorrelated(unless(rule.Apply, isCorrelatedJoin))
+				rule.Apply = unlessCorrelated(unless(rule.Apply, joinsOnSubquery))
 			case "hoistOutOfScopeFilters", "unnestInSubqueries": // both lose rows, under NOT EXISTS and NOT IN
 				continue
 			}

@@ -71,11 +71,11 @@ func isOuterLateral(_ *sql.Context, node sql.Node) bool {
 	return ok && (join.Op == plan.JoinTypeLateralLeft || join.Op == plan.JoinTypeLateralRight)
 }
 
-// isCorrelatedJoin finds a join that uses its tables where the search for an order of joins does not look.
-func isCorrelatedJoin(ctx *sql.Context, node sql.Node) bool {
+// joinsOnSubquery finds a join with a subquery in it, which the search for an order of joins does not look into.
+func joinsOnSubquery(ctx *sql.Context, node sql.Node) bool {
 	join, ok := node.(*plan.JoinNode)
 	return ok && (join.Op.IsLateral() || hasExpression(ctx, join, func(e sql.Expression) bool {
-		subquery, ok := e.(*plan.Subquery)
-		return ok && !subquery.Correlated().Empty()
+		_, ok := e.(*plan.Subquery)
+		return ok
 	}))
 }

@@ -79,6 +79,8 @@ type binder struct {
 	fields []typed
 	// input, if set, takes the joins that subqueries turn into.
 	input *relation
+	// reachable, if set, stands for fields within subqueries, where input has only some of them.
+	reachable []typed
 	// correlated is set when an expression reads a column of the query around a subquery.
 	correlated, mayCorrelate bool
 }

@@ -98,7 +98,20 @@ func (d *draft) leftJoin(n *plan.JoinNode, left, right *relation) *relation {
 	require(len(right.pending) == 0)
 	padded, columns := rel.Union(rel.Branch{Node: right.node, Outputs: exprsOf(right.outputs)})
 	right.outputs = retyped(columns, right.outputs)
-	left.node, left.outputs = rel.LeftJoin(left.node, padded, d.on(n, left, right)), slices.Concat(left.outputs, right.outputs)
+	sides := [2]rel.Node{left.node, padded}
+	var on []*compute.Expr
+	for _, e := range expression.SplitConjunction(d.ctx, n.Filter) {
+		// A subquery is joined beforehand to the one side whose columns it uses.
+		joinedTo := func(side int) bool {
+			b := d.binder(d.scope, d.pair(left, right))
+			b.input, b.reachable = &relation{node: sides[side]}, slices.Clone(b.fields)
+			own := b.reachable[len(b.fields)-len(left.outputs)-len(right.outputs):]
+			clear([2][]typed{own[len(left.outputs):], own[:len(left.outputs)]}[side])
+			return attempt(func() { on = append(on, b.condition(e)); sides[side] = b.input.node })
+		}
+		require(joinedTo(0) || joinedTo(1))
+	}
+	left.node, left.outputs = rel.LeftJoin(sides[0], sides[1], on), slices.Concat(left.outputs, right.outputs)
 	return left
 }
 

@@ -21,6 +21,7 @@ func (b *binder) subquery(e sql.Expression) *relation {
 	query, ok := e.(*plan.Subquery)
 	require(ok && !query.Volatile())
 	inner := scope{outer: slices.Clone(b.fields), parameters: b.scope.parameters, schema: b.scope.schema, row: b.scope.row}
+	copy(inner.outer, b.reachable)
 	clear(inner.outer[b.scope.parameters:len(b.scope.outer)]) // a join reaches out one level only
 	d := b.draft(query.Query, inner)
 	require(d.relation != nil)
@@ -38,6 +39,7 @@ func (b *binder) exists(query *plan.Subquery) *compute.Expr {
 }
 
 func (b *binder) inSubquery(subject, query sql.Expression) *compute.Expr {
+	require(b.reachable == nil) // the subject may be of the other side
 	correlated := b.correlated
 	b.correlated = false
 	sought, inner := b.expr(subject), b.subquery(query)
