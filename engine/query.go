@@ -150,8 +150,26 @@ func (a *attempt) open(result *Result) (err error) {
 	if err == nil && (!held.whole || !hasLimit(a.ctx, result.Plan)) { // EXISTS stops early too, but must not rely on a guess
 		err = a.verify()
 	}
+	if err == nil && !hasLimit(a.ctx, result.Plan) && len(vector.Scans(a.ctx, a.planned)) == 0 {
+		err = a.verifyProbe()
+	}
 	if result.Rows = held; err != nil {
 		_ = held.Close() // the first failure is the one to report
+	}
+	return err
+}
+
+// verifyProbe settles the types of a query that reads nothing, such as WHERE 1=0.
+// Spark and other loaders take their schema from one, and round later values to fit it.
+func (a *attempt) verifyProbe() (err error) {
+	for _, t := range a.files {
+		before := t.Columns()
+		if failure := t.Analyze(a.ctx); failure != nil {
+			return failure
+		}
+		if !slices.Equal(before, t.Columns()) {
+			err = errStale
+		}
 	}
 	return err
 }
