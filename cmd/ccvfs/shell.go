@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -24,6 +25,7 @@ func shell(ctx context.Context, session *engine.Session, format string) error {
 	signal.Reset(syscall.SIGTERM)
 	fmt.Fprintln(os.Stderr, "Statements end with ;  Try SHOW TABLES;  Tab completes a table's name, and Ctrl-D leaves.")
 	editor := term.NewTerminal(keyboard{}, "")
+	editor.History = openHistory(filepath.Join(stateDir(), "history"))
 	editor.AutoCompleteCallback = func(line string, at int, key rune) (string, int, bool) {
 		if key != '\t' {
 			return "", 0, false

@@ -43,4 +43,8 @@ func TestShell(t *testing.T) {
 		"54", "exit\r")
 	command.Env = append(os.Environ(), privateHome(t.TempDir())...)
 	output(t, command)
+
+	again := exec.CommandContext(ctx, testkit.Python(t), "-c", typist, folder(t, nil), "", "\x1b[A\x1b[A\r", "54", "exit\r")
+	again.Env = command.Env
+	output(t, again)
 }

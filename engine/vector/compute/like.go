@@ -2,9 +2,11 @@ package compute
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"ccvfs/batch"
+	"ccvfs/engine/vector/column"
 )
 
 // pattern is the stretches of a LIKE pattern between its % signs.
@@ -36,7 +38,11 @@ func parsePattern(text []byte) pattern {
 // selectRows matches each value of a dictionary only once. known is memory for that.
 func (p pattern) selectRows(out []int32, v *batch.Vector, want bool, known *[]int32) []int32 {
 	if len(v.Codes) == 0 || v.CodeCount > len(out) {
-		return selectRows(out, want, func(row int) bool { return p.matches(v.Bytes(row)) })
+		if want {
+			return p.matching(out, v)
+		}
+		*known = p.matching(batch.Resize(*known, len(out)), v)
+		return without(column.Sequence(out, len(out)), *known)
 	}
 	const no, yes = 1, 2
 	*known = batch.Resize(*known, v.CodeCount)
@@ -53,6 +59,22 @@ func (p pattern) selectRows(out []int32, v *batch.Vector, want bool, known *[]in
 		}
 		return *answer == yes
 	})
+}
+
+// matching first rules out the rows that lack the pattern's longest piece, many bytes at a time.
+func (p pattern) matching(out []int32, v *batch.Vector) []int32 {
+	var longest []byte
+	for _, s := range p[1:max(len(p)-1, 1)] {
+		for _, piece := range s {
+			if len(piece) > len(longest) {
+				longest = piece
+			}
+		}
+	}
+	if len(longest) == 0 {
+		return selectRows(out, true, func(row int) bool { return p.matches(v.Bytes(row)) })
+	}
+	return slices.DeleteFunc(mayContain(out, v, longest), func(row int32) bool { return !p.matches(v.Bytes(int(row))) })
 }
 
 // matches anchors the first and last stretches, and takes the earliest match of each in between.

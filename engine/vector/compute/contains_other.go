@@ -1,0 +1,12 @@
+//go:build !amd64
+
+package compute
+
+import (
+	"ccvfs/batch"
+	"ccvfs/engine/vector/column"
+)
+
+func mayContain(out []int32, _ *batch.Vector, _ []byte) []int32 {
+	return column.Sequence(out, len(out))
+}
