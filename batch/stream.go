@@ -121,14 +121,13 @@ func (r *run) claim(ctx context.Context, w *worker) (Part, error) {
 		return nil, err
 	}
 	part, err := r.stream.Next(ctx)
-	switch {
-	case err == nil:
-		r.drained = false
-		return part, nil
-	case err == io.EOF: //nolint:errorlint // a wrapped EOF is a cut file, not the end of the stream
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a cut file, not the end of the stream
 		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return nil, err
+	r.drained = false
+	return part, nil
 }
 
 func (r *run) fail(seq int, err error) {

@@ -2,6 +2,8 @@ package batch
 
 import (
 	"bytes"
+	"encoding/binary"
+	"fmt"
 	"math"
 	"strconv"
 )
@@ -91,11 +93,10 @@ func AppendDouble(dst []byte, f float64) []byte {
 func appendDate(dst []byte, days int64) []byte {
 	year, month, day := Civil(days)
 	if year < 0 || year > 9999 {
-		dst = strconv.AppendInt(dst, int64(year), 10)
-	} else {
-		dst = appendPair(appendPair(dst, year/100), year%100)
+		return fmt.Appendf(dst, "%d-%02d-%02d", year, month, day)
 	}
-	return appendPair(append(appendPair(append(dst, '-'), month), '-'), day)
+	dst = binary.LittleEndian.AppendUint64(dst, pair(year/100)|pair(year%100)<<16|'-'<<32|pair(month)<<40|'-'<<56)
+	return binary.LittleEndian.AppendUint16(dst, uint16(pair(day)))
 }
 
 func appendClock(dst []byte, micros int64, scale int) []byte {
@@ -106,14 +107,17 @@ func appendClock(dst []byte, micros int64, scale int) []byte {
 	if seconds >= 100*3600 {
 		dst = strconv.AppendInt(dst, int64(seconds/3600/100), 10)
 	}
-	dst = append(appendPair(dst, seconds/3600%100), ':')
-	dst = appendPair(append(appendPair(dst, seconds/60%60), ':'), seconds%60)
+	dst = binary.LittleEndian.AppendUint64(dst, pair(seconds/3600%100)|':'<<16|pair(seconds/60%60)<<24|':'<<40|pair(seconds%60)<<48)
 	if scale == 0 {
 		return dst
 	}
 	fraction := int(micros % Second)
-	dst = appendPair(appendPair(appendPair(append(dst, '.'), fraction/10000), fraction/100%100), fraction%100)
-	return dst[:len(dst)-6+scale]
+	dst = binary.LittleEndian.AppendUint64(dst, '.'|pair(fraction/10000)<<8|pair(fraction/100%100)<<24|pair(fraction%100)<<40)
+	return dst[:len(dst)-7+scale]
 }
 
-func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
+// pair is the two digits of n, the first in the low byte.
+func pair(n int) uint64 {
+	tens := uint64(n) / 10
+	return '0' + tens | ('0'+uint64(n)-10*tens)<<8
+}

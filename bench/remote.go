@@ -56,8 +56,9 @@ func (b *Bench) eachRemote(data string, visit func(remoteStore) error) error {
 		load := Command("", b.Binary, "cp", "--no-cache", "-o", "writeMode=overwrite", data, s.near.URL)
 		if name == "S3" {
 			// Unlike S3, SeaweedFS gzips what it takes for text. Then unzipping it is all that any client's time shows.
+			// It heeds the content type only in an upload of one part.
 			load = Command("", "rclone", "--config", "/dev/null", "copy", "--header-upload", "Content-Type: image/x-raw", "--transfers", "16",
-				"--size-only", "--s3-no-head", data, strings.Replace(s.rclone, s.proxy.Addr().String(), s.near.Server(), 1))
+				"--s3-upload-cutoff", "5G", "--multi-thread-streams", "0", "--size-only", "--s3-no-head", data, strings.Replace(s.rclone, s.proxy.Addr().String(), s.near.Server(), 1))
 		}
 		if _, err := load.Run(); err != nil {
 			return err
