@@ -246,12 +246,13 @@ func TestGoogleDrive(t *testing.T) {
 	for sql, want := range map[string]string{
 		"SELECT * FROM `person#S1`": `{"ID":"007","NAME":" <a> & _x0041_\r\n","born":"2024-03-01","share":0.123456789,"ok":1}` + "\n" +
 			`{"ID":"008","NAME":null,"born":"2024-03-02","share":null,"ok":null}`,
-		"SELECT NAME FROM `person#S1#it's`":                                            `{"NAME":"c"}`,
-		"SELECT GROUP_CONCAT(ID) AS ids FROM `person#S1#person_it's`":                  `{"ids":"007,008,009"}`,
-		"SELECT GROUP_CONCAT(line) AS l FROM `notes#D1`":                               `{"l":"one,two"}`,
-		"SELECT SUM(n) AS n FROM `*/*.csv`":                                            `{"n":21}`,
-		"SELECT n, __cc_src_url AS u FROM `2024／25/o'k#C2.csv`":                        `{"n":20,"u":"gdrive://top/2024%EF%BC%8F25/o%27k%23C2.csv"}`,
-		"SELECT COUNT(*) AS n FROM information_schema.tables WHERE table_schema = 'd'": `{"n":4}`,
+		"SELECT NAME FROM `person#S1#it's`":                           `{"NAME":"c"}`,
+		"SELECT GROUP_CONCAT(ID) AS ids FROM `person#S1#person_it's`": `{"ids":"007,008,009"}`,
+		"SELECT GROUP_CONCAT(line) AS l FROM `notes#D1`":              `{"l":"one,two"}`,
+		"SELECT SUM(n) AS n FROM `*/*.csv`":                           `{"n":21}`,
+		"SELECT n, __cc_src_url AS u FROM `2024／25/o'k#C2.csv`":       `{"n":20,"u":"gdrive://top/2024%EF%BC%8F25/o%27k%23C2.csv"}`,
+
+		"SELECT GROUP_CONCAT(table_name ORDER BY table_name) AS t FROM information_schema.tables WHERE table_schema = 'd'": `{"t":"notes_D1,person_S1,person_S1_it_s,person_S1_person,person_S1_person_it_s"}`,
 	} {
 		if got := query(t, sql, drive, "-o", mapping); got != want+"\n" {
 			t.Errorf("%s\ngot  %swant %s", sql, got, want)
