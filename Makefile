@@ -5,7 +5,7 @@ LINK := -ldflags '-s -w -X main.version=$(VERSION)'
 BINARY := bin/ccvfs
 LINT := $(shell command -v golangci-lint || echo go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
 
-.PHONY: build install test lint demo bench dist
+.PHONY: build install test test-arm64 lint demo bench dist
 
 build:
 	go build $(GO_FLAGS) $(LINK) -o $(BINARY) ./cmd/ccvfs
@@ -18,6 +18,10 @@ test:
 	@mkdir -p bin
 	@go test $(GO_FLAGS) -vet=off -count=1 -v ./... >bin/test.log 2>&1; status=$$?; \
 	awk -f .ci/summary.awk bin/test.log; exit $$status
+
+# Runs the portable twin of each assembly kernel, under qemu-user.
+test-arm64:
+	GOARCH=arm64 go test $(GO_FLAGS) -vet=off -exec qemu-aarch64 $$(find . -name '*_amd64.s' -exec dirname {} + | sort -u)
 
 lint:
 	go vet $(GO_FLAGS) ./...
