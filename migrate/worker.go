@@ -15,9 +15,11 @@ import (
 
 var errNoLeader = errors.New("the job has stopped, or the worker's target is not the job's")
 
-// Retryable reports whether an order that failed may succeed when it is given again.
+// Retryable reports whether an order that failed may succeed when it is given again. InnoDB
+// locks gaps, so an order can wait on a worker that hangs in another share; giving up frees
+// this worker to take that share over, which ends the other's connections.
 func Retryable(err error) bool {
-	return errors.Is(err, errRunning) || errors.Is(err, database.ErrTransient)
+	return errors.Is(err, errRunning) || errors.Is(err, database.ErrTransient) || errors.Is(err, database.ErrLocked)
 }
 
 // Work carries out an order in a new session. It may be given the same order
@@ -118,10 +120,15 @@ type marked struct {
 
 func (m marked) Connect(ctx context.Context) (database.Conn, error) {
 	conn, err := m.Database.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = conn.WaitLess(ctx)
 	for i, taken := 0, false; i < len(m.locks) && !taken && err == nil; i++ {
-		if taken, err = conn.TryLock(ctx, m.locks[i]); err != nil {
-			_ = conn.Close() // it has done nothing
-		}
+		taken, err = conn.TryLock(ctx, m.locks[i])
+	}
+	if err != nil {
+		_ = conn.Close() // it has done nothing
 	}
 	return conn, err
 }

@@ -45,6 +45,8 @@ type Conn interface {
 	TryLock(ctx context.Context, key string) (bool, error)
 	// Evict ends the other sessions that hold any of the locks.
 	Evict(ctx context.Context, keys []string) error
+	// WaitLess makes the session give up sooner, with ErrLocked, where it could be waiting for rows that are not its own.
+	WaitLess(ctx context.Context) error
 	// LockRows is the clause that keeps selected rows from changing until the transaction ends.
 	LockRows() string
 	// Sender readies the session for a load. Call it outside a transaction.
@@ -57,6 +59,8 @@ var (
 	ErrNoTable = errors.New("no such table")
 	// ErrTransient marks a lost connection or a deadlock, after which a new session may succeed.
 	ErrTransient = errors.New("interrupted")
+	// ErrLocked marks a statement that gave up waiting for the locks of another session.
+	ErrLocked = errors.New("blocked")
 	// ErrNeedsAutocommit marks a statement that cannot be part of a transaction.
 	ErrNeedsAutocommit = errors.New("not allowed in a transaction")
 )

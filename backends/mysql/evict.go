@@ -18,3 +18,7 @@ func (c *conn) Evict(ctx context.Context, keys []string) error {
 	}
 	return nil
 }
+
+func (c *conn) WaitLess(ctx context.Context) error {
+	return c.Exec(ctx, "SET innodb_lock_wait_timeout = 10")
+}

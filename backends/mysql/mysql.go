@@ -142,12 +142,15 @@ func (c *conn) Scan(ctx context.Context, visit func([][]byte) error, table *data
 
 // classify marks the errors after which a new session may succeed.
 func classify(err error) error {
-	const deadlock, killed = 1213, 1927
+	const lockTimeout, deadlock, killed = 1205, 1213, 1927
 	var refused *mysql.MySQLError
 	var network net.Error
 	if errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) || errors.As(err, &network) ||
 		errors.As(err, &refused) && (refused.Number == deadlock || refused.Number == killed) {
 		return fmt.Errorf("%w: %w", database.ErrTransient, err)
+	}
+	if refused != nil && refused.Number == lockTimeout {
+		return fmt.Errorf("%w: %w", database.ErrLocked, err)
 	}
 	return err
 }
