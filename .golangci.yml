@@ -12,6 +12,8 @@ linters:
       rules:
         batch:
           files: ["**/batch/**", "!$test"]
+          list-mode: lax
+          allow: [ccvfs/batch]
           deny: [{pkg: ccvfs/}]
         settings:
           files: ["**/settings/**", "!$test"]

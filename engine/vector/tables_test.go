@@ -14,9 +14,9 @@ import (
 
 	"ccvfs/accounts"
 	"ccvfs/batch"
+	"ccvfs/batch/column"
 	"ccvfs/catalog"
 	"ccvfs/engine"
-	"ccvfs/engine/vector/column"
 )
 
 // The columns of every test table. Those with large values make arithmetic leave 64 bits.

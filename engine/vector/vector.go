@@ -2,7 +2,7 @@
 //
 // Package lower translates a plan into the relational algebra of package rel, which
 // plans it onto the operators: compute, group, join, order and flow. Those take and
-// return a batch.Stream, know nothing of SQL, and share column, keys and spill.
+// return a batch.Stream, know nothing of SQL, and share keys and spill.
 // Nothing here imports package engine.
 package vector
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"ccvfs/batch"
+	"ccvfs/batch/column"
 	"ccvfs/tables/columnar"
 )
 
@@ -20,7 +21,7 @@ type encoder struct {
 	stripeSummaries          []summary
 
 	compressor   columnar.Compressor
-	dictionary   columnar.Dictionary
+	dictionary   column.Dictionary
 	stream, bits []byte
 	numbers      []int64
 }

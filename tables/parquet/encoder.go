@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"ccvfs/batch"
+	"ccvfs/batch/column"
 	"ccvfs/tables/columnar"
 )
 
@@ -26,7 +27,7 @@ type encoder struct {
 	out   []byte
 
 	compressor             columnar.Compressor
-	dictionary             columnar.Dictionary
+	dictionary             column.Dictionary
 	page, runs, compressed []byte
 }
 

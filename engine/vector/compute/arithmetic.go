@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 )
 
 // calculate runs a node's kernel if it can, and otherwise its Function.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 	"ccvfs/engine/vector/keys"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 	"ccvfs/engine/vector/keys"
 )
 

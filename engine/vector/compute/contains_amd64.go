@@ -4,7 +4,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 )
 
 // findEnds lists in out the rows that have the bytes first and last so far apart, and those at the very end of data.

@@ -4,7 +4,7 @@ package compute
 
 import (
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 )
 
 func mayContain(out []int32, _ *batch.Vector, _ []byte) []int32 {

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 )
 
 // pattern is the stretches of a LIKE pattern between its % signs.

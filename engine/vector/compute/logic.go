@@ -2,7 +2,7 @@ package compute
 
 import (
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 )
 
 // where returns, in order, the rows for which n is true, or those for which it is false. NULL is neither.

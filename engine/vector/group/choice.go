@@ -4,7 +4,7 @@ import (
 	"math/big"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 )
 
 // choice keeps one of the values of each group: the least, the greatest or the first.

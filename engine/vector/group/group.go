@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 	"ccvfs/engine/vector/flow"
 	"ccvfs/engine/vector/spill"
 )

@@ -5,7 +5,7 @@ import (
 	"math/big"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 	"ccvfs/engine/vector/flow"
 )
 

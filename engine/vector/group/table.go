@@ -2,7 +2,7 @@ package group
 
 import (
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 	"ccvfs/engine/vector/flow"
 	"ccvfs/engine/vector/keys"
 	"ccvfs/engine/vector/spill"

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 	"ccvfs/engine/vector/compute"
 	"ccvfs/engine/vector/flow"
 	"ccvfs/engine/vector/keys"

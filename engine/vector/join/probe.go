@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 	"ccvfs/engine/vector/compute"
 	"ccvfs/engine/vector/keys"
 )

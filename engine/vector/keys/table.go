@@ -7,7 +7,7 @@ import (
 	"math/bits"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 )
 
 // Missing is the id of a key that is not in a table.

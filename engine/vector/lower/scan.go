@@ -10,9 +10,9 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
 	"ccvfs/batch"
+	"ccvfs/batch/column"
 	"ccvfs/catalog"
 	"ccvfs/engine/boxing"
-	"ccvfs/engine/vector/column"
 	"ccvfs/engine/vector/compute"
 	"ccvfs/engine/vector/flow"
 	"ccvfs/engine/vector/rel"

@@ -7,7 +7,7 @@ import (
 	"sort"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 	"ccvfs/engine/vector/flow"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 )
 
 // Key is a column to sort by. NULL is the least value.

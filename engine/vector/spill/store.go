@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"ccvfs/batch"
-	"ccvfs/engine/vector/column"
+	"ccvfs/batch/column"
 )
 
 // Store is one operator's claim on a budget, and its batches that wait for a

@@ -1,4 +1,4 @@
-// Package column copies, slices and compares vectors for the operators. It imports only batch.
+// Package column copies, compares and packs vectors. It imports only batch.
 package column
 
 import (

@@ -1,4 +1,4 @@
-package columnar
+package column
 
 import (
 	"encoding/binary"
@@ -10,9 +10,9 @@ import (
 	"ccvfs/batch"
 )
 
-// Dictionary finds the distinct values of a chunk.
+// Dictionary finds the distinct values of a vector.
 type Dictionary struct {
-	// Entries are the distinct values, in order of appearance. They borrow the chunk's Data.
+	// Entries are the distinct values, in order of appearance. They borrow the vector's Data.
 	Entries batch.Vector
 	// Codes has the entry of each value.
 	Codes []uint32
@@ -27,7 +27,7 @@ const (
 	multiplier   = 0x9e3779b97f4a7c15
 )
 
-// Build reports whether the values, which have no NULLs, repeat enough for a dictionary, and if so builds it.
+// Build reports whether the values repeat enough for a dictionary, and if so builds it. A NULL counts as zero or empty.
 func (d *Dictionary) Build(v *batch.Vector) bool {
 	limit := v.Len() / leastRepeats
 	if limit == 0 || v.Wide() {
