@@ -7,11 +7,14 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
+	"strings"
+	"syscall"
 	"time"
 )
 
 // Store is a tree of files below one root. Paths are relative to that root, use
-// forward slashes and satisfy fs.ValidPath; the root itself is ".". No path or
+// forward slashes and satisfy ValidPath; the root itself is ".". No path or
 // symbolic link leads out of the root. Methods may be called concurrently, and
 // a missing file or folder is fs.ErrNotExist.
 type Store interface {
@@ -47,6 +50,12 @@ type Entry struct {
 	Seal string
 }
 
+// ByPath orders entries.
+func ByPath(a, b Entry) int { return strings.Compare(a.Path, b.Path) }
+
+// ValidPath is fs.ValidPath, but takes names that are not UTF-8, as disks and servers have them.
+func ValidPath(name string) bool { return fs.ValidPath(strings.ToValidUTF8(name, "?")) }
+
 // File is one version of a file. ReadAt may be called concurrently, and never reads past Entry().Size.
 type File interface {
 	io.ReaderAt
@@ -75,3 +84,8 @@ var (
 	ErrChanged  = errors.New("the file was replaced or cut while it was being read")
 	ErrReadOnly = errors.New("this store is read-only")
 )
+
+// IsMissing reports whether an error says that a path leads to nothing.
+func IsMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+}

@@ -56,7 +56,7 @@ type Source struct {
 
 	catalog  *Catalog
 	target   bool
-	mappings []mapping
+	mappings mappings
 }
 
 // Catalog is safe for concurrent use.
@@ -74,18 +74,24 @@ type Catalog struct {
 	files   *cache.LRU[string, sampled]
 	faults  *cache.LRU[string, error] // why the last scan of a file failed
 	columns *cache.Columns
+	// keepsColumns says that columns has any room.
+	keepsColumns bool
 }
+
+// cacheRoom is the bytes for each kind of thing that is known about files, columns aside.
+const cacheRoom = 32 << 20
 
 // New opens the sources without reading them.
 func New(config Config) (*Catalog, error) {
-	const room = 32 << 20
 	c := &Catalog{
 		settings: config.Settings,
-		folders:  cache.NewLRU[string, *folder](room),
-		sheets:   cache.NewLRU[string, []tables.Sheet](room),
-		files:    cache.NewLRU[string, sampled](room),
-		faults:   cache.NewLRU[string, error](room),
+		folders:  cache.NewLRU[string, *folder](cacheRoom),
+		sheets:   cache.NewLRU[string, []tables.Sheet](cacheRoom),
+		files:    cache.NewLRU[string, sampled](cacheRoom),
+		faults:   cache.NewLRU[string, error](cacheRoom),
 		columns:  cache.NewColumns(config.CacheBytes),
+
+		keepsColumns: config.CacheBytes > 0,
 	}
 	for _, name := range config.Conceal {
 		c.concealed = append(c.concealed, absolute(name))
@@ -135,7 +141,7 @@ func (c *Catalog) add(config SourceConfig) error {
 	source := &Source{Name: name, Root: root, catalog: c, target: config.Target}
 	c.sources = append(c.sources, source)
 	for table, files := range config.Tables {
-		source.mappings = append(source.mappings, mapping{name: table, table: table, dir: ".", files: files})
+		source.mappings.add(&mapping{name: table, table: table, dir: ".", files: files})
 	}
 	return source.readMappings()
 }
@@ -204,7 +210,7 @@ func (s *Source) offers(entry backends.Entry) bool {
 		return true
 	case s.File != "":
 		return entry.Path == s.File
-	case slices.ContainsFunc(strings.Split(entry.Path, "/"), isClutter):
+	case hasClutter(entry.Path):
 		return false
 	case entry.Dir, entry.Format != "":
 		return true
@@ -228,14 +234,21 @@ func (s *Source) conceals(entry backends.Entry) bool {
 	})
 }
 
-// isClutter reports whether a name is hidden, or is one that Hadoop, Spark, Office or a desktop leaves around.
-func isClutter(name string) bool {
-	for _, prefix := range []string{".", "~$", "_committed_", "_started_"} {
-		if strings.HasPrefix(name, prefix) {
+func hasClutter(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if isClutter(part) {
 			return true
 		}
 	}
-	return strings.HasSuffix(name, "_$folder$") || slices.Contains([]string{
-		"_SUCCESS", "_metadata", "_common_metadata", "_temporary", "_delta_log", "_spark_metadata", "__MACOSX", "Thumbs.db", "desktop.ini",
-	}, name)
+	return false
+}
+
+// isClutter reports whether a name is hidden, or is one that Hadoop, Spark, Office or a desktop leaves around.
+func isClutter(name string) bool {
+	switch name {
+	case "_SUCCESS", "_metadata", "_common_metadata", "_temporary", "_delta_log", "_spark_metadata", "__MACOSX", "Thumbs.db", "desktop.ini":
+		return true
+	}
+	starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	return starts(".") || starts("~$") || starts("_committed_") || starts("_started_") || strings.HasSuffix(name, "_$folder$")
 }

@@ -30,18 +30,6 @@ type schemaJSON[Table any] struct {
 // tableKeys is a table of dbsJson as it is read: table, name, columns and any reading keys.
 type tableKeys map[string]json.RawMessage
 
-// mapping is one table of dbsJson, within its source.
-type mapping struct {
-	table   string // a file, a glob, or either with #sheet
-	name    string
-	dir     string   // the folder that lists name
-	files   []string // in place of table
-	columns []settings.Column
-	pairs   []settings.Pair
-	// covers says that table is a glob without a name of the user's, which also maps each file that it matches.
-	covers bool
-}
-
 func parseSchemas(text string) ([]schemaJSON[tableKeys], error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
@@ -60,15 +48,19 @@ func parseSchemas(text string) ([]schemaJSON[tableKeys], error) {
 // sourcesOf makes a local source of each schema that lies in no other.
 func sourcesOf(s settings.Settings) ([]SourceConfig, error) {
 	schemas, err := parseSchemas(s.DbsJSON)
-	var sources []SourceConfig
+	folders := make([]string, len(schemas))
 	for i, schema := range schemas {
 		if schema.Schema == "" {
 			return nil, errors.New(`dbsJson: a schema is empty, so name the source that its tables are in`)
 		}
+		folders[i] = absolute(schema.Schema)
+	}
+	var sources []SourceConfig
+	for i, schema := range schemas {
 		covered := false
-		for j, other := range schemas {
-			inside, ok := below(absolute(other.Schema), absolute(schema.Schema))
-			covered = covered || ok && (inside != "." || j < i) && schema.Name == ""
+		for j := 0; j < len(folders) && !covered && schema.Name == ""; j++ {
+			inside, ok := below(folders[j], folders[i])
+			covered = ok && (inside != "." || j < i)
 		}
 		if !covered {
 			sources = append(sources, SourceConfig{Name: schema.Name, Location: schema.Schema, Settings: s})
@@ -107,38 +99,19 @@ func (s *Source) readMappings() error {
 			if !inSource {
 				continue
 			}
-			if m.table, m.dir = table, dir; m.name == "" && m.joinsTables() {
-				m.name, m.covers = named{plainName(path.Base(table)), table}.listed(false), true
+			if m.table, m.dir = table, dir; m.name == "" && glob.IsPattern(table) {
+				m.covers, _ = glob.Compile(table) // one that is no pattern may still be a file's name
 			}
-			if slices.ContainsFunc(s.mappings, m.repeats) {
+			if m.name == "" && m.joinsTables() {
+				m.name = named{plainName(path.Base(table)), table}.listed(false)
+			}
+			if s.mappings.has(&m) {
 				return fmt.Errorf("dbsJson: table %s is mapped twice; give each a name of its own", m.table)
 			}
-			s.mappings = append(s.mappings, m)
+			s.mappings.add(&m)
 		}
 	}
 	return nil
-}
-
-// joinsTables reports whether the mapping is of a glob, or of book#a_b as CloudCanal calls sheets a and b together.
-func (m mapping) joinsTables() bool {
-	sheets := m.sheetRanges()
-	return strings.Contains(m.table, "*") || len(sheets) > 1 && strings.HasSuffix(m.table, "#"+strings.Join(sheets, "_"))
-}
-
-func (m mapping) sheetRanges() (sheets []string) {
-	for _, pair := range m.pairs {
-		if pair.Key == "sheetRanges" {
-			sheets = append(sheets, pair.Value)
-		}
-	}
-	return sheets
-}
-
-func (m mapping) repeats(other mapping) bool {
-	if m.name == "" {
-		return other.name == "" && m.table == other.table
-	}
-	return m.dir == other.dir && strings.EqualFold(m.name, other.name)
 }
 
 // locate turns a path of dbsJson into one in the source.
@@ -191,50 +164,19 @@ func (m *mapping) addSetting(name string, value json.RawMessage) error {
 // checkMappings refuses a dbsJson that would be ignored whole, as one with paths from another folder is.
 func (c *Catalog) checkMappings() error {
 	for _, source := range c.sources {
-		schemas, _ := parseSchemas(source.Settings.DbsJSON) // readMappings has checked it
 		used := slices.ContainsFunc(c.sources, func(other *Source) bool {
-			return other.Settings.DbsJSON == source.Settings.DbsJSON && len(other.mappings) > 0
+			return other.Settings.DbsJSON == source.Settings.DbsJSON && len(other.mappings.byTable) > 0
 		})
+		if used {
+			continue
+		}
+		schemas, _ := parseSchemas(source.Settings.DbsJSON) // readMappings has checked it
 		for _, schema := range schemas {
-			if len(schema.Tables) > 0 && !used {
+			if len(schema.Tables) > 0 {
 				return fmt.Errorf("dbsJson: none of its tables, such as %s, is in a source; local paths start from the working directory",
 					settings.Scalar(schema.Tables[0]["table"]))
 			}
 		}
 	}
 	return nil
-}
-
-// settingsOf layers the source's settings, a mapping and the overrides of a
-// connection. Without a mapping given, the table's path picks one.
-func (s *Source) settingsOf(table string, m *mapping, overrides []settings.Pair) (settings.Settings, error) {
-	if m == nil {
-		m = s.mappingOf(table)
-	}
-	for i := 0; m == nil && i < len(s.mappings); i++ {
-		if other := &s.mappings[i]; other.covers && glob.Match(other.table, table) {
-			m = other
-		}
-	}
-	layered := s.Settings
-	var err error
-	if m != nil {
-		if layered, err = layered.With(m.pairs...); len(m.columns) > 0 {
-			layered.Declared = m.columns
-		}
-	}
-	if err != nil || len(overrides) == 0 {
-		return layered, err
-	}
-	return layered.With(overrides...)
-}
-
-// mappingOf prefers a mapping without a name, which says what the file itself is.
-func (s *Source) mappingOf(table string) (found *mapping) {
-	for i := range s.mappings {
-		if m := &s.mappings[i]; m.table == table && (found == nil || m.name == "") {
-			found = m
-		}
-	}
-	return found
 }

@@ -77,7 +77,7 @@ func (s *Schema) export(ctx context.Context, listing Listing) (object, error) {
 			}
 		}
 	}
-	if sheets := t.members[0].sheets; len(sheets) == 1 && strings.HasSuffix(listing.Path, "#"+sheets[0]) {
+	if sheets := t.members[0].pieceNames(); len(sheets) == 1 && strings.HasSuffix(listing.Path, "#"+sheets[0]) {
 		table.pairs = slices.DeleteFunc(table.pairs, func(pair settings.Pair) bool { return pair.Key == "sheetRanges" }) // those are the workbook's
 	}
 	slices.SortStableFunc(table.pairs[own:], func(a, b settings.Pair) int { return strings.Compare(a.Key, b.Key) })
@@ -89,7 +89,7 @@ func (s *Schema) export(ctx context.Context, listing Listing) (object, error) {
 
 // pinned lists the settings under which declared columns read what inferred ones did.
 func (p *piece) pinned(columns int) []settings.Pair {
-	pairs, given := p.reading(), p.member.settings
+	pairs, given := p.reading(), p.member.Settings
 	if p.file.Untyped() && !p.file.Outline().Keyed && !given.SkipEmptyRows.Given {
 		pairs = append(pairs, settings.Pair{Key: "skipEmptyRows", Value: "true"})
 	}

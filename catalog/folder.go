@@ -2,10 +2,8 @@ package catalog
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"path"
-	"syscall"
 	"time"
 
 	"ccvfs/backends"
@@ -64,8 +62,9 @@ func (s *Source) folder(ctx context.Context, dir string, age freshness) (*folder
 			f.files, f.names = append(f.files, entry), append(f.names, name)
 		}
 	}
+	// A folder too large to be kept would be listed again for each of its tables.
 	const entryCost = 384
-	s.catalog.folders.Put(key, f, int64(1+len(f.entries))*entryCost)
+	s.catalog.folders.Put(key, f, min(int64(1+len(f.entries))*entryCost, cacheRoom*3/4))
 	return f, nil
 }
 
@@ -74,20 +73,16 @@ func nameOf(file backends.Entry) named { return named{plainName(path.Base(file.P
 func (s *Source) list(ctx context.Context, dir string) ([]backends.Entry, error) {
 	if s.File == "" {
 		entries, err := s.List(ctx, dir)
-		if s.target && dir == "." && isMissing(err) {
+		if s.target && dir == "." && backends.IsMissing(err) {
 			return nil, nil // the first write makes it
 		}
 		return entries, err
 	}
 	entry, err := s.Stat(ctx, s.File)
-	if isMissing(err) {
+	if backends.IsMissing(err) {
 		return nil, nil
 	}
 	return []backends.Entry{entry}, err
-}
-
-func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
 }
 
 // settled reports whether the entry is old enough that a further change would
@@ -129,4 +124,20 @@ func (s *Schema) Entries(ctx context.Context) ([]backends.Entry, error) {
 		}
 	}
 	return entries, nil
+}
+
+// Entry describes one of the folder's Entries as it is now, without listing the folder.
+func (s *Schema) Entry(ctx context.Context, name string) (backends.Entry, error) {
+	entry, err := s.Source.Stat(ctx, path.Join(s.Dir, name))
+	if backends.IsMissing(err) || err == nil && (!s.shows(entry) || s.Source.File != "" && entry.Path != s.Source.File) {
+		return backends.Entry{}, fs.ErrNotExist
+	}
+	return entry, err
+}
+
+// Folder is the schema of a folder among the Entries, which may be a hidden one.
+func (s *Schema) Folder(entry backends.Entry) *Schema { return s.view.schemaOf(s.Source, entry.Path) }
+
+func (s *Schema) shows(entry backends.Entry) bool {
+	return s.view.reads(s.Source, entry.Path) && !s.Source.conceals(entry) || s.view.sees(s.Source, entry)
 }

@@ -1,16 +1,15 @@
 package catalog
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"strconv"
+	"strings"
 	"sync"
 
 	"ccvfs/backends"
 	"ccvfs/batch"
-	"ccvfs/settings"
 	"ccvfs/tables"
 	"ccvfs/tables/codec"
 	"ccvfs/tables/formats"
@@ -22,20 +21,18 @@ const openAtOnce = 64
 
 // member is one file of a table, pinned to one version.
 type member struct {
-	source   *Source
-	entry    backends.Entry
-	settings settings.Settings
-	// sheets are the sheets or zip entries asked for; none means the file's usual content.
-	sheets  []string
+	source *Source
+	entry  backends.Entry
+	*reading
 	settled bool
 	archive *codec.Archive // of a zip
 	// pieces is nil until the file has been sampled.
 	pieces []*piece
 
-	mu      sync.Mutex
-	opened  backends.Entry // entry, as the store completed it
-	moved   bool           // opened is not the version of entry
-	content []byte         // of a small remote file, kept to save a round trip
+	mu     sync.Mutex
+	opened backends.Entry // entry, as the store completed it
+	moved  bool           // opened is not the version of entry
+	held   *backends.Held // a small file, from its sample to its scan
 }
 
 // piece is one table's worth of a file: the file itself, a sheet, or an entry of a zip.
@@ -53,21 +50,21 @@ type sampled struct {
 	opened backends.Entry
 }
 
-func (s *Source) member(entry backends.Entry, under settings.Settings) *member {
-	under = formatted(under, entry)
-	return &member{source: s, entry: entry, opened: entry, settings: under, settled: settled(entry)}
+func (s *Source) member(entry backends.Entry, under *reading) *member {
+	return &member{source: s, entry: entry, opened: entry, reading: under, settled: settled(entry)}
 }
 
-func (s *Source) versionKey(entry backends.Entry) string {
-	return fmt.Sprintf("%s\x00%s\x00%s\x00%d", s.Name, entry.Path, entry.Version, entry.Size)
+// versionKey names a version of a file in caches, together with what else the value depends on.
+func (s *Source) versionKey(entry backends.Entry, piece, fingerprint string) string {
+	return strings.Join([]string{s.Name, entry.Path, entry.Version, strconv.FormatInt(entry.Size, 10), piece, fingerprint}, "\x00")
 }
 
 func (m *member) choose(name string) (formats.Choice, error) {
-	choice := formats.For(m.entry.Path, m.settings)
+	choice := formats.For(m.entry.Path, m.Settings)
 	if choice.Codec != codec.Zip || name == "" {
 		return choice, nil
 	}
-	unzipped := m.settings
+	unzipped := m.Settings
 	unzipped.Compress = ""
 	inner := formats.For(name, unzipped)
 	if inner.Codec != codec.None || inner.Name == "parquet" || inner.Name == "orc" {
@@ -83,15 +80,15 @@ func (m *member) open(ctx context.Context, name string) (tables.Input, tables.Fo
 	if err != nil {
 		return tables.Input{}, nil, err
 	}
-	in := tables.Input{Name: choice.Stem, Member: name, Codec: choice.Codec, Archive: m.archive, Settings: m.settings}
+	in := tables.Input{Name: choice.Stem, Member: name, Codec: choice.Codec, Archive: m.archive, Settings: m.Settings}
 	in.Path, in.URL = m.source.Locate(m.entry.Path)
 	if m.source.cluster() != nil {
 		choice.Format = messages.Format{Values: choice.Format}
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.content != nil {
-		in.File = heldFile{bytes.NewReader(m.content), m.opened}
+	if m.held != nil {
+		in.File = m.held
 	} else if in.File, err = m.source.Open(ctx, m.opened); err == nil {
 		m.pin(in.File.Entry())
 	}
@@ -116,7 +113,6 @@ func (m *member) use(ctx context.Context, name string, read func(tables.Input, t
 
 // explain names the file. Whatever went wrong while a file was being replaced is put down to that.
 func (m *member) explain(name string, file backends.File, err error) error {
-	var bad *BadRow
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
@@ -125,60 +121,62 @@ func (m *member) explain(name string, file backends.File, err error) error {
 			err = changed
 		}
 	}
-	if errors.Is(err, tables.ErrGuess) || errors.As(err, &bad) {
+	if errors.Is(err, tables.ErrGuess) || errors.As(err, new(*BadRow)) {
 		return err
 	}
 	return fmt.Errorf("%s: %w", withMember(m.source.fullPath(m.entry.Path), name), err)
 }
 
-// hold fetches a small remote file in one request. If that fails, the next read reports why.
+// hold reads a small file whole. If that fails, the next read reports why.
 func (m *member) hold(ctx context.Context) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.content != nil || !m.holdable() {
+	if m.held != nil || !m.small() {
 		return
 	}
-	file, err := m.source.Open(ctx, m.opened)
-	if err != nil {
-		return
+	if held, err := backends.Hold(ctx, m.source, m.opened); err == nil {
+		m.pin(held.Entry())
+		m.held = held
 	}
-	defer file.Close()
-	content := make([]byte, file.Entry().Size)
-	if _, err := io.ReadFull(io.NewSectionReader(file, 0, int64(len(content))), content); err != nil {
-		return
-	}
-	if grown, err := file.Check(); err == nil && !grown {
-		m.pin(file.Entry())
-		m.content = content
-	}
-}
-
-func (m *member) holdable() bool {
-	return m.source.Remote && m.entry.Size <= 1<<20 && m.source.cluster() == nil
 }
 
 func (m *member) release() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.content = nil
+	m.held = nil
 }
 
-type heldFile struct {
-	*bytes.Reader
-	entry backends.Entry
+// small reports whether it takes longer to open the file than to read it.
+func (m *member) small() bool {
+	if m.source.Remote {
+		return m.entry.Size <= 1<<20 && m.source.cluster() == nil
+	}
+	return m.entry.Size <= 64<<10
 }
 
-func (f heldFile) Entry() backends.Entry { return f.entry }
-func (heldFile) Check() (bool, error)    { return false, nil }
-func (heldFile) Close() error            { return nil }
+// mostHeld is how many bytes of small files a table keeps, so as not to open them again.
+func (s *Source) mostHeld() int64 {
+	if s.Remote {
+		return 128 << 20
+	}
+	return 64 << 20
+}
+
+// pieceNames are the sheets or zip entries asked for; none means the file's usual content.
+func (m *member) pieceNames() []string {
+	if len(m.sheets) == 0 && len(m.SheetRanges) > 0 && hasMembers(m.entry.Path, m.Settings) {
+		return m.SheetRanges
+	}
+	return m.sheets
+}
 
 // sample finds the file's pieces and what is known of each.
 func (m *member) sample(ctx context.Context) error {
-	names := m.sheets
+	names := m.pieceNames()
 	switch {
-	case len(names) > 0 && !hasMembers(m.entry.Path, m.settings):
+	case len(names) > 0 && !hasMembers(m.entry.Path, m.Settings):
 		return m.explain(names[0], nil, errors.New("this file has no sheets"))
-	case formats.For(m.entry.Path, m.settings).Codec == codec.Zip:
+	case formats.For(m.entry.Path, m.Settings).Codec == codec.Zip:
 		err := m.use(ctx, "", func(in tables.Input, _ tables.Format) (err error) {
 			m.archive, err = codec.OpenArchive(in.File, in.Size())
 			return err
@@ -206,7 +204,7 @@ func (m *member) sample(ctx context.Context) error {
 func (p *piece) sample(ctx context.Context) error {
 	m, files := p.member, p.member.source.catalog.files
 	if m.settled {
-		p.key = m.source.versionKey(m.entry) + "\x00" + p.name + "\x00" + m.settings.Fingerprint()
+		p.key = m.source.versionKey(m.entry, p.name, m.fingerprint)
 	}
 	if known, ok := files.Get(p.key); ok {
 		p.file, m.opened = known.file, known.opened

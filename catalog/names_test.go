@@ -110,4 +110,5 @@ func TestNamesThatAreNotUTF8(t *testing.T) {
 	}
 	f := newFixture(t, map[string]string{"r\xe9gion/caf\xe9.csv": "n\n1\n"})
 	f.expect("data_r_gion", "caf__csv", "1")
+	f.expect("data_r_gion", "*.csv", "1")
 }

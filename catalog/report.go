@@ -121,7 +121,7 @@ func (t *Table) Reading() []settings.Pair {
 func (p *piece) reading() []settings.Pair {
 	choice, _ := p.member.choose(p.name)
 	detected := p.file.Outline().Detected
-	pairs := slices.DeleteFunc(p.member.settings.Given(settings.Reading), func(given settings.Pair) bool {
+	pairs := slices.DeleteFunc(p.member.Given(settings.Reading), func(given settings.Pair) bool {
 		return given.Key == "format" || slices.ContainsFunc(detected, func(pair settings.Pair) bool { return pair.Key == given.Key })
 	})
 	if !slices.ContainsFunc(detected, func(pair settings.Pair) bool { return pair.Key == "format" }) {

@@ -5,13 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
-	"slices"
 	"strings"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"ccvfs/backends"
 	"ccvfs/backends/glob"
@@ -20,14 +15,6 @@ import (
 	"ccvfs/tables/codec"
 	"ccvfs/tables/formats"
 )
-
-// Listing is a table as a listing shows it.
-type Listing struct {
-	Name    string // as listed
-	Path    string // full path, glob or path#sheet
-	Size    int64
-	ModTime time.Time
-}
 
 // reference is what a table's name stands for.
 type reference struct {
@@ -56,101 +43,6 @@ func (r reference) identity() string {
 		return r.source.Name + "\x00" + r.mapping.dir + "\x00" + r.mapping.name
 	}
 	return r.source.Name + "\x00" + r.fullPath()
-}
-
-func (r reference) listing() Listing {
-	listing := Listing{Name: r.name, Path: r.fullPath()}
-	if r.file != nil {
-		listing.Size, listing.ModTime = r.file.Size, r.file.ModTime
-	}
-	return listing
-}
-
-// Tables lists the folder's tables. It opens no file, except workbooks for their sheets.
-func (s *Schema) Tables(ctx context.Context) ([]Listing, error) {
-	if !s.view.reads(s.Source, s.Dir) {
-		return s.streamListings(), nil
-	}
-	folder, err := s.browse(ctx)
-	if err != nil {
-		return nil, err
-	}
-	refs, _ := s.references(ctx, folder, upTo(len(folder.files)))
-	for _, m := range s.mapped() {
-		refs = append(refs, reference{name: m.name, source: s.Source, path: m.table})
-	}
-	listings := make([]Listing, len(refs))
-	for i, ref := range refs {
-		listings[i] = ref.listing()
-	}
-	listings = append(listings, s.streamListings()...)
-	slices.SortFunc(listings, func(a, b Listing) int { return strings.Compare(a.Name, b.Name) })
-	return listings, ctx.Err()
-}
-
-// mapped lists the tables that dbsJson has named in this folder.
-func (s *Schema) mapped() []*mapping {
-	var mappings []*mapping
-	for i := range s.Source.mappings {
-		if m := &s.Source.mappings[i]; m.name != "" && m.dir == s.Dir {
-			mappings = append(mappings, m)
-		}
-	}
-	return mappings
-}
-
-// references names the files at the given places, and their sheets. A workbook that cannot be read shows no sheets.
-func (s *Schema) references(ctx context.Context, folder *folder, places []int) ([]reference, []named) {
-	var refs []reference
-	var things []named
-	for _, i := range places {
-		refs = append(refs, reference{source: s.Source, path: folder.files[i].Path, file: &folder.files[i]})
-		things = append(things, folder.names[i])
-	}
-	sheets := make([][]tables.Sheet, len(refs))
-	var group errgroup.Group
-	group.SetLimit(openAtOnce)
-	for i, ref := range refs {
-		if _, ok := formats.For(ref.path, formatted(s.Source.Settings, *ref.file)).Format.(tables.Workbook); ok {
-			group.Go(func() error { sheets[i], _ = s.Source.sheetsOf(ctx, *ref.file); return nil })
-		}
-	}
-	_ = group.Wait() // none fails
-	for i, book := range sheets {
-		for _, sheet := range book {
-			ref := refs[i]
-			ref.member = sheet.Name
-			refs = append(refs, ref)
-			things = append(things, named{plainName(things[i].plain + "_" + sheet.Name), withMember(ref.path, sheet.Name)})
-		}
-	}
-	var reserved []string
-	for _, m := range s.mapped() {
-		reserved = append(reserved, m.name)
-	}
-	for i, name := range listedNames(things, reserved...) {
-		refs[i].name = name
-	}
-	return refs, things
-}
-
-func (s *Source) sheetsOf(ctx context.Context, entry backends.Entry) ([]tables.Sheet, error) {
-	key := s.versionKey(entry)
-	if sheets, ok := s.catalog.sheets.Get(key); ok {
-		return sheets, nil
-	}
-	file := s.member(entry, s.Settings)
-	var sheets []tables.Sheet
-	err := file.use(ctx, "", func(in tables.Input, format tables.Format) (err error) {
-		if workbook, ok := format.(tables.Workbook); ok {
-			sheets, err = workbook.Sheets(ctx, in)
-		}
-		return err
-	})
-	if err == nil && file.settled {
-		s.catalog.sheets.Put(key, sheets, int64(len(key)+64*len(sheets)))
-	}
-	return sheets, err
 }
 
 // resolve tries a name as one given in dbsJson, as a path, and as a listed name.
@@ -202,7 +94,7 @@ func (v *View) resolvePath(ctx context.Context, source *Source, name string) (re
 // resolveIn takes a literal file over file#sheet, and both over a glob. Nothing in dir is a wildcard.
 func (v *View) resolveIn(ctx context.Context, source *Source, dir, written string) (reference, error) {
 	name := path.Join(dir, written)
-	if !fs.ValidPath(name) {
+	if !backends.ValidPath(name) {
 		return reference{}, ErrNoTable
 	}
 	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '#') {
@@ -215,7 +107,7 @@ func (v *View) resolveIn(ctx context.Context, source *Source, dir, written strin
 			ref.file, ref.name = &entry, named{plainName(path.Base(name)), name}.listed(false)
 			return ref, nil
 		}
-		if err != nil && !isMissing(err) {
+		if err != nil && !backends.IsMissing(err) {
 			return ref, fmt.Errorf("%s: %w", source.fullPath(ref.path), err)
 		}
 	}
@@ -235,10 +127,13 @@ func formatted(s settings.Settings, entry backends.Entry) settings.Settings {
 	return s
 }
 
+func isWorkbook(name string, s settings.Settings) bool {
+	_, ok := formats.For(name, s).Format.(tables.Workbook)
+	return ok
+}
+
 func hasMembers(name string, s settings.Settings) bool {
-	choice := formats.For(name, s)
-	_, isWorkbook := choice.Format.(tables.Workbook)
-	return isWorkbook || choice.Codec == codec.Zip
+	return isWorkbook(name, s) || formats.For(name, s).Codec == codec.Zip
 }
 
 // resolveListed takes a listed name, a file's name in another case, or else its stem.
@@ -248,7 +143,9 @@ func (s *Schema) resolveListed(ctx context.Context, name string, age freshness) 
 		return reference{}, err
 	}
 	plain := plainName(name)
-	refs, things := s.references(ctx, folder, folder.fileIndex.leadingTo(plain))
+	refs, things := s.references(ctx, folder, folder.fileIndex.leadingTo(plain), func(book named) bool {
+		return book.leadsTo(plain) && !book.answersTo(plain)
+	})
 	for _, matches := range []func(reference, named) bool{
 		func(_ reference, thing named) bool {
 			return thing.answersTo(name) || strings.EqualFold(path.Base(thing.path), name)
@@ -269,7 +166,7 @@ func (s *Schema) resolveListed(ctx context.Context, name string, age freshness) 
 		}
 		if len(found) == 1 {
 			now, err := s.Source.Stat(ctx, ref.path) // the listing may be older than the file
-			if ref.file = &now; isMissing(err) {
+			if ref.file = &now; backends.IsMissing(err) {
 				break
 			}
 			return ref, err

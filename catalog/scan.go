@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -38,14 +40,11 @@ type BadRow struct {
 }
 
 func (b *BadRow) Error() string {
-	unit, column := b.Unit, ""
-	if unit == "" {
-		unit = "line"
-	}
+	column := ""
 	if b.Column != "" {
 		column = ", column " + b.Column
 	}
-	return fmt.Sprintf("%s, %s %d%s: %s", b.File, unit, b.Line, column, b.Reason)
+	return fmt.Sprintf("%s, %s %d%s: %s", b.File, cmp.Or(b.Unit, "line"), b.Line, column, b.Reason)
 }
 
 // keep lists the members that a scan reads, and their rows in t.paths.
@@ -135,8 +134,8 @@ func (t *Table) scan(ctx context.Context, scan Scan, verbatim bool) (batch.Strea
 	}
 	s := &scanner{Scan: scan, table: t, verbatim: verbatim}
 	s.locateColumns()
-	var pieces []piece // copies, since a later Verify gives the pieces other readers
-	var pathRows []int
+	pieces := make([]piece, 0, len(members)) // copies, since a later Verify gives the pieces other readers
+	pathRows := make([]int, 0, len(members))
 	for i, m := range members {
 		for _, p := range m.pieces {
 			pieces, pathRows = append(pieces, *p), append(pathRows, int(rows[i]))
@@ -147,17 +146,52 @@ func (t *Table) scan(ctx context.Context, scan Scan, verbatim bool) (batch.Strea
 	fetched := 0
 	stream := batch.Concat(len(pieces), func(i int) (batch.Stream, error) {
 		for ; fetched < min(i+openAtOnce, 2*i+2, len(pieces)); fetched++ {
-			if p := &pieces[fetched]; p.member.holdable() && !s.cached(p) {
+			if p := &pieces[fetched]; p.member.source.Remote && p.member.small() && !s.cached(p) {
 				fetching.Go(func() { p.member.hold(ctx) })
 			}
 		}
-		return s.open(ctx, &pieces[i], pathRows[i])
+		open := func() (batch.Stream, error) { return s.open(ctx, &pieces[i], pathRows[i]) }
+		if m := pieces[i].member; len(members) >= manyFiles && !m.source.Remote && m.small() {
+			return &wholePart{open}, nil
+		}
+		return open()
 	})
 	return batch.Finally(stream, func(complete bool) error {
 		stop()
 		fetching.Wait()
 		return s.finish(ctx, complete)
 	}), nil
+}
+
+// manyFiles are enough to keep the cores busy with one each.
+const manyFiles = 32
+
+// wholePart is a stream as a single part, so that even its opening runs in parallel with others.
+type wholePart struct{ open func() (batch.Stream, error) }
+
+func (*wholePart) Close() error { return nil }
+
+func (w *wholePart) Next(context.Context) (batch.Part, error) {
+	open := w.open
+	if w.open = nil; open == nil {
+		return nil, io.EOF
+	}
+	return func(ctx context.Context, emit batch.Emit) (err error) {
+		stream, err := open()
+		if err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, stream.Close()) }()
+		for err == nil {
+			var part batch.Part
+			if part, err = stream.Next(ctx); err == io.EOF { //nolint:errorlint // as batch.Stream defines it
+				return nil
+			} else if err == nil {
+				err = part(ctx, emit)
+			}
+		}
+		return err
+	}, nil
 }
 
 func (s *scanner) locateColumns() {
@@ -205,11 +239,11 @@ func (s *scanner) open(ctx context.Context, p *piece, pathRow int) (batch.Stream
 }
 
 func (s *scanner) cacheRequest(p *piece) cache.Request {
+	if s.verbatim || !p.member.source.catalog.keepsColumns || slices.ContainsFunc(s.places, func(place int) bool { return place < 0 }) {
+		return cache.Request{}
+	}
 	request := cache.Request{File: p.key, Rows: p.file.Outline().Rows, Size: p.member.entry.Size, Bounds: s.bounds}
 	for _, place := range s.places {
-		if place < 0 || s.verbatim {
-			return cache.Request{}
-		}
 		request.Columns = append(request.Columns, p.reader.Signature(place))
 	}
 	return request

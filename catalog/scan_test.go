@@ -45,6 +45,21 @@ func TestAGlobWidensAcrossFiles(t *testing.T) {
 	f.expect("data", "**/*.csv", "5.00|2024-02-03|∅|1 123456789012345678.00|2024-02-03|∅|1 0.25|2024-01-31|x|2")
 }
 
+func TestManySmallFilesAreOpenedOnceAndKeepTheirOrder(t *testing.T) {
+	files, want := map[string]string{}, []string{}
+	for n := range 3 * manyFiles {
+		files[fmt.Sprintf("%03d.csv", n)], want = fmt.Sprintf("n\n%d\n", n), append(want, fmt.Sprintf("%d.0", n))
+	}
+	files["large.csv"], files["last.csv"] = "n\n"+many("7"), "n\n0.5\n"
+	f := newFixture(t, files)
+	f.expect("data", "*.csv", strings.Join(want, " ")+" 7.0 0.5")
+	if opens := int(f.opens.Load()); opens > len(files)+2 { // the large one is sampled, verified and scanned
+		t.Errorf("%d files took %d opens", len(files), opens)
+	}
+	f.write("050.csv", "n\n"+strings.Repeat("1\n", 9)+"\xff\n")
+	f.expect("data", "*.csv", "error: 050.csv")
+}
+
 func TestSkippedFilesAreNotOpened(t *testing.T) {
 	f := newFixture(t, map[string]string{"k=1/t.csv": "n\n1\n", "k=2/t.csv": "\xff", "k=3/t.csv": "n\n3\n"})
 	table, err := f.table("data", "*/t.csv")

@@ -201,6 +201,6 @@ func (v *View) Topic(ctx context.Context, schema, name string) (*Topic, error) {
 	} else if ref, err = v.schemaOf(source, ".").resolveOrPlan(ctx, name); err != nil {
 		return nil, err
 	}
-	under, err := ref.source.settingsOf(ref.path, ref.mapping, v.overridesOf(ref))
+	under, err := newLayers(ref, v.overridesOf(ref)).ofTable(ctx)
 	return &Topic{ref.source.cluster(), ref.path, under}, err
 }

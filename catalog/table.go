@@ -1,14 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"ccvfs/backends"
 	"ccvfs/backends/glob"
@@ -83,32 +82,23 @@ func (s *Schema) pin(ctx context.Context, name string) (*Table, error) {
 			return nil, err
 		}
 	}
-	mapping := ref.mapping
-	if mapping == nil {
-		mapping = ref.source.mappingOf(withMember(ref.path, ref.member))
-	}
-	if t.Settings, err = ref.source.settingsOf(ref.path, mapping, overrides); err != nil {
+	layers := newLayers(ref, overrides)
+	if t.Settings, err = layers.ofTable(ctx); err != nil {
 		return nil, err
 	}
 	t.Size = 0
 	for _, entry := range entries {
-		under, err := ref.source.settingsOf(entry.Path, mapping, overrides)
+		under, err := layers.ofFile(ctx, entry)
+		switch {
+		case err != nil:
+		case ref.source.cluster() != nil:
+			err = t.addTopic(ctx, ref.source, entry, under.Settings)
+		default:
+			t.members, t.Size = append(t.members, ref.source.member(entry, under)), t.Size+entry.Size
+		}
 		if err != nil {
 			return nil, err
 		}
-		if ref.source.cluster() != nil {
-			if err := t.addTopic(ctx, ref.source, entry, under); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		m := ref.source.member(entry, under)
-		if ref.member != "" && (mapping == nil || len(mapping.sheetRanges()) == 0) {
-			m.sheets = []string{ref.member}
-		} else if hasMembers(entry.Path, m.settings) {
-			m.sheets = m.settings.SheetRanges
-		}
-		t.members, t.Size = append(t.members, m), t.Size+entry.Size
 	}
 	t.readPaths()
 	return t, nil
@@ -134,19 +124,19 @@ func (v *View) filesOf(ctx context.Context, ref reference) ([]backends.Entry, er
 
 // each calls f for every index below count, many at once, and returns the error of the lowest that fails.
 func each(count, atOnce int, f func(i int) error) error {
-	var group errgroup.Group
-	var failed atomic.Bool
-	group.SetLimit(atOnce)
+	var workers sync.WaitGroup
+	var claimed atomic.Int64
 	errs := make([]error, count)
-	for i := 0; i < count && !failed.Load(); i++ {
-		group.Go(func() error {
-			if errs[i] = f(i); errs[i] != nil {
-				failed.Store(true)
+	for range min(count, atOnce) {
+		workers.Go(func() {
+			for i := int(claimed.Add(1)) - 1; i < count; i = int(claimed.Add(1)) - 1 {
+				if errs[i] = f(i); errs[i] != nil {
+					claimed.Add(int64(count))
+				}
 			}
-			return nil
 		})
 	}
-	_ = group.Wait() // errs has them
+	workers.Wait()
 	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
 		return errs[i]
 	}
@@ -174,14 +164,14 @@ func (t *Table) sampleWith(ctx context.Context, members []*member, judge func(er
 	if len(members) == 0 {
 		return nil
 	}
-	const mostHeld = 128 << 20
 	var held atomic.Int64
 	err := each(len(members), t.atOnce(ctx), func(i int) error {
-		err := members[i].sample(ctx)
-		if members[i].holdable() && held.Add(members[i].entry.Size) > mostHeld {
-			members[i].release()
+		m := members[i]
+		err := m.sample(ctx)
+		if m.small() && held.Add(m.entry.Size) > m.source.mostHeld() {
+			m.release()
 		}
-		return judge(err)
+		return cmp.Or(judge(err), ctx.Err())
 	})
 	t.unify()
 	return err
@@ -189,10 +179,10 @@ func (t *Table) sampleWith(ctx context.Context, members []*member, judge func(er
 
 // unify works out the columns from what the sampled files know now.
 func (t *Table) unify() {
-	var files []*tables.File
 	pieces := piecesOf(t.members)
-	for _, p := range pieces {
-		files = append(files, p.file)
+	files := make([]*tables.File, len(pieces))
+	for i, p := range pieces {
+		files[i] = p.file
 	}
 	schema := t.schemaOf(files)
 	for i, p := range pieces {
@@ -218,7 +208,7 @@ func (t *Table) unify() {
 }
 
 func piecesOf(members []*member) []*piece {
-	var pieces []*piece
+	pieces := make([]*piece, 0, len(members))
 	for _, m := range members {
 		pieces = append(pieces, m.pieces...)
 	}

@@ -64,7 +64,7 @@ func (t *Table) addTopic(ctx context.Context, s *Source, entry backends.Entry, u
 	}
 	under.Compress = "none" // whatever the topic's name ends in
 	for _, stretch := range stretches {
-		m := s.member(stretch.Entry(topic.Name), under)
+		m := s.member(stretch.Entry(topic.Name), &reading{Settings: under})
 		m.settled = false // a topic that is made anew has the same offsets
 		t.members, t.Size = append(t.members, m), t.Size+m.entry.Size
 	}

@@ -53,8 +53,8 @@ func (t *Table) verify(ctx context.Context, members []*member, places func() []i
 // eachPiece reads whole pieces, a few at once, since each is read on all cores.
 func (t *Table) eachPiece(ctx context.Context, pieces []*piece, read func(*piece, tables.Input) error) error {
 	atOnce := 2
-	if !slices.ContainsFunc(pieces, func(p *piece) bool { return !p.member.holdable() }) {
-		atOnce = openAtOnce
+	if !slices.ContainsFunc(pieces, func(p *piece) bool { return !p.member.small() }) {
+		atOnce = t.atOnce(ctx)
 	}
 	return each(len(pieces), atOnce, func(i int) error {
 		p := pieces[i]
@@ -90,7 +90,7 @@ func (t *Table) Describe(ctx context.Context) error {
 // whether Columns changed. It passes over a file that cannot be sampled, which a filter may yet skip.
 func (t *Table) Discover(ctx context.Context) (changed bool, err error) {
 	before := t.Columns()
-	_ = t.sampleWith(ctx, t.members, func(error) error { return ctx.Err() }) // a scan reports the others
+	_ = t.sampleWith(ctx, t.members, func(error) error { return nil }) // a scan reports the others
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	pieces := slices.DeleteFunc(piecesOf(t.members), func(p *piece) bool { return p.file.Complete() })

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"ccvfs/backends"
 	"ccvfs/settings"
@@ -93,17 +90,13 @@ func (v *View) Schemas(ctx context.Context) ([]*Schema, error) {
 	}
 	for level := roots; len(level) > 0; {
 		next := make([][]*Schema, len(level))
-		var group errgroup.Group
-		group.SetLimit(openAtOnce)
-		for i, parent := range level {
-			group.Go(func() (err error) {
-				if next[i], err = parent.children(ctx); err != nil {
-					tables.Warn(ctx, fmt.Sprintf("cannot list %s: %v", parent.Name, err))
-				}
-				return ctx.Err()
-			})
-		}
-		if err := group.Wait(); err != nil {
+		err := each(len(level), openAtOnce, func(i int) (err error) {
+			if next[i], err = level[i].children(ctx); err != nil {
+				tables.Warn(ctx, fmt.Sprintf("cannot list %s: %v", level[i].Name, err))
+			}
+			return ctx.Err()
+		})
+		if err != nil {
 			return nil, err
 		}
 		level = slices.Concat(next...)
@@ -169,11 +162,8 @@ func (v *View) findSchema(ctx context.Context, name string) (*Schema, error) {
 			}
 		}
 		if len(found) == 1 {
-			if thing := found[0].named(); strings.EqualFold(thing.plain, name) {
-				found[0].Name = thing.listed(false)
-			} else {
-				found[0].Name = thing.listed(true)
-			}
+			thing := found[0].named()
+			found[0].Name = thing.listed(!strings.EqualFold(thing.plain, name))
 			return found[0], nil
 		}
 		things := make([]named, len(found))
@@ -189,12 +179,12 @@ func (v *View) findSchema(ctx context.Context, name string) (*Schema, error) {
 
 func (v *View) schemaAt(ctx context.Context, source *Source, dir, name string) (*Schema, error) {
 	entry := backends.Entry{Path: dir, Dir: true}
-	if !fs.ValidPath(dir) || !v.sees(source, entry) {
+	if !backends.ValidPath(dir) || !v.sees(source, entry) {
 		return nil, fmt.Errorf("%w %s", ErrNoSchema, name)
 	}
 	if dir != "." {
 		entry, err := source.Stat(ctx, dir)
-		if isMissing(err) || err == nil && !entry.Dir {
+		if backends.IsMissing(err) || err == nil && !entry.Dir {
 			return nil, fmt.Errorf("%w %s", ErrNoSchema, name)
 		} else if err != nil {
 			return nil, err
@@ -290,7 +280,7 @@ func (s *Schema) Settings(ctx context.Context, table string) (settings.Settings,
 	if overrides == nil {
 		overrides = s.view.overridesOf(planned)
 	}
-	return s.Source.settingsOf(ref.path, ref.mapping, overrides)
+	return newLayers(ref, overrides).ofTable(ctx)
 }
 
 func (v *View) overridesOf(ref reference) []settings.Pair {

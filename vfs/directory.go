@@ -126,6 +126,15 @@ func (t *tree) listed(path, name string) (item, bool) {
 	}
 }
 
+func (l *listing) wait(ctx context.Context) error {
+	select {
+	case <-l.done:
+		return l.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 func (l *listing) find(name string) (item, bool) {
 	if i, ok := search(l.items, name); ok {
 		return l.items[i], true
@@ -234,10 +243,8 @@ func (d *directory) read(ctx context.Context) (*listing, error) {
 	if d.parent != nil && !d.folder.cheap() {
 		d.parent.listAhead(d.name)
 	}
-	select {
-	case <-l.done:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := l.wait(ctx); err != nil {
+		return nil, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -247,7 +254,7 @@ func (d *directory) read(ctx context.Context) (*listing, error) {
 			d.folders = append(d.folders, i)
 		}
 	}
-	return l, l.err
+	return l, nil
 }
 
 // listAhead lists the folders after one that is being read, more of them the

@@ -31,17 +31,14 @@ func (s sources) list(ctx context.Context) ([]item, error) {
 }
 
 func (s sources) find(ctx context.Context, name string) (item, error) {
-	return findListed(ctx, s, name)
-}
-func (sources) cheap() bool { return false }
-
-func findListed(ctx context.Context, f folder, name string) (item, error) {
-	items, err := f.list(ctx)
+	items, err := s.list(ctx)
 	if err != nil {
 		return item{}, err
 	}
 	return pick(items, name)
 }
+
+func (sources) cheap() bool { return false }
 
 // files is a folder of a source.
 type files struct {
@@ -123,7 +120,10 @@ func (f *storedFile) Open(request context.Context, _ uint32) (fusefs.FileHandle,
 	}
 	h := &storedHandle{path: f.path, size: f.stored.entry.Size}
 	ctx, cancel := f.parent.tree.detach(f.path)
-	err := interruptibly(request, cancel, func() error { return h.open(ctx, f.stored) })
+	err := interruptibly(request, cancel, func() (err error) {
+		h.file, err = f.stored.open(ctx)
+		return err
+	})
 	if h.cancel = cancel; err != nil {
 		_ = h.Release(request)
 		if errors.Is(err, backends.ErrChanged) {
@@ -132,7 +132,7 @@ func (f *storedFile) Open(request context.Context, _ uint32) (fusefs.FileHandle,
 		return nil, 0, errno(request, f.path, err)
 	}
 	// Reads go straight to the store's own read-ahead, which is far wider than the kernel's.
-	if h.file != nil {
+	if _, held := h.file.(*backends.Held); !held {
 		return h, fuse.FOPEN_DIRECT_IO, 0
 	}
 	return h, 0, 0
@@ -176,34 +176,30 @@ func interruptibly(request context.Context, cancel context.CancelFunc, work func
 }
 
 type storedHandle struct {
-	path    string
-	size    int64
-	cancel  context.CancelFunc
-	file    backends.File
-	content []byte // instead of file
+	path   string
+	size   int64
+	cancel context.CancelFunc
+	file   backends.File
 }
 
 // open reads a small file at once, so that it stays as it was whatever happens to it.
-func (h *storedHandle) open(ctx context.Context, s *stored) error {
+func (s *stored) open(ctx context.Context) (backends.File, error) {
 	const small = 1 << 20
-	file, err := s.source.Open(ctx, s.entry)
-	if err != nil || h.size > small {
-		h.file = file
-		return err
+	if s.entry.Size > small {
+		return s.source.Open(ctx, s.entry)
 	}
-	defer file.Close()
-	h.content = make([]byte, h.size)
-	if _, err = io.ReadFull(io.NewSectionReader(file, 0, h.size), h.content); err == nil {
-		_, err = file.Check()
+	held, err := backends.Hold(ctx, s.source, s.entry)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return held, nil
 }
 
 func (h *storedHandle) Read(request context.Context, dest []byte, offset int64) (fuse.ReadResult, syscall.Errno) {
 	offset = min(offset, h.size)
 	dest = dest[:min(int64(len(dest)), h.size-offset)]
-	if h.file == nil || len(dest) == 0 {
-		return fuse.ReadResultData(h.content[min(offset, int64(len(h.content))):][:len(dest)]), 0
+	if len(dest) == 0 {
+		return fuse.ReadResultData(nil), 0
 	}
 	var err error
 	if remote, ok := h.file.(interface {

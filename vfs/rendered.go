@@ -2,7 +2,10 @@ package vfs
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -42,6 +45,13 @@ func threadOf(request context.Context) uint32 {
 		return caller.Pid
 	}
 	return 0
+}
+
+// streams reports whether a request is from a program that asks for the size of
+// its input but reads to the end whatever it is told, and so need not wait for it.
+func streams(request context.Context) bool {
+	program, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", threadOf(request))) // an unknown one waits
+	return slices.Contains([]string{"cat", "grep", "sed", "cut", "awk", "gawk", "mawk"}, strings.TrimSpace(string(program)))
 }
 
 func (f *renderedFile) update(i item) {
@@ -84,7 +94,7 @@ func (f *renderedFile) Access(request context.Context, mask uint32) syscall.Errn
 
 func (f *renderedFile) Getattr(request context.Context, _ fusefs.FileHandle, out *fuse.AttrOut) syscall.Errno {
 	i, h := f.asked(request)
-	if out.Attr = i.attributes(); h == nil {
+	if out.Attr = i.attributes(); h == nil || streams(request) {
 		return 0
 	}
 	size, err := h.size(request)

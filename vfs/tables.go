@@ -1,12 +1,13 @@
 package vfs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"strings"
-	"time"
 
 	"ccvfs/accounts"
 	"ccvfs/batch"
@@ -46,7 +47,7 @@ func (s schemas) describe(schema *catalog.Schema) item {
 	return item{name: schema.Name, modTime: s.mounted, folder: schemaFolder{s.tree, schema}}
 }
 
-// schemaFolder has three files for each table and view of a schema.
+// schemaFolder has a few files for each table and view of a schema.
 type schemaFolder struct {
 	*tree
 	schema *catalog.Schema
@@ -54,39 +55,62 @@ type schemaFolder struct {
 
 func (schemaFolder) cheap() bool { return false }
 
+// find also finds what the listing lacks: sheets, and files that are newer than it.
 func (f schemaFolder) find(ctx context.Context, name string) (item, error) {
-	return findListed(ctx, f, name)
+	l := f.startListing("tables/"+f.schema.Name, f)
+	if err := l.wait(ctx); err != nil {
+		return item{}, err
+	} else if found, ok := l.find(name); ok {
+		return found, nil
+	}
+	listing, err := f.schema.Listing(ctx, strings.TrimSuffix(name, path.Ext(name)))
+	if err != nil {
+		return item{}, err
+	}
+	return pick(table{f, listing, false}.items(), name)
 }
 
-func (f schemaFolder) list(ctx context.Context) ([]item, error) {
-	listings, err := f.schema.Tables(ctx)
-	var items []item
+// list leaves out the sheets of workbooks, which it would have to open.
+func (f schemaFolder) list(ctx context.Context) (items []item, err error) {
 	added := map[string]bool{}
-	add := func(t table, modTime time.Time) {
-		if modTime.IsZero() {
-			modTime = f.mounted
-		}
-		if !added[t.name] && !strings.Contains(t.name, "/") {
-			added[t.name] = true
-			items = append(items,
-				item{name: t.name + ".csv", modTime: modTime, render: t.csv},
-				item{name: t.name + ".jsonl", modTime: modTime, render: t.jsonl},
-				item{name: t.name + ".sql", modTime: modTime, render: t.sql})
+	add := func(t table) {
+		if !added[t.Name] && !strings.Contains(t.Name, "/") {
+			added[t.Name], items = true, append(items, t.items()...)
 		}
 	}
 	for _, name := range f.Engine.ViewNames(f.schema.Name) { // as in SQL, a view hides a table
-		add(table{f, name, true}, time.Time{})
+		add(table{f, catalog.Listing{Name: name}, true})
 	}
+	listings, err := f.schema.TablesButSheets(ctx)
 	for _, listing := range listings {
-		add(table{f, listing.Name, false}, listing.ModTime)
+		add(table{f, listing, false})
 	}
 	return items, err
 }
 
 type table struct {
 	schemaFolder
-	name   string
+	catalog.Listing
 	isView bool
+}
+
+func (t table) items() []item {
+	file := func(suffix string, render renderer) item {
+		return item{name: t.Name + suffix, modTime: cmp.Or(t.ModTime, t.mounted), render: render}
+	}
+	items := []item{file(".csv", t.csv), file(".jsonl", t.jsonl), file(".sql", t.sql)}
+	if t.Workbook {
+		items = append(items, file(".sheets", t.sheets))
+	}
+	return items
+}
+
+func (t table) sheets(ctx context.Context, to io.Writer) error {
+	sheets, err := t.schema.Sheets(ctx, t.Listing)
+	for i := 0; i < len(sheets) && err == nil; i++ {
+		_, err = fmt.Fprintln(to, sheets[i].Name)
+	}
+	return err
 }
 
 // csv takes a table's cells as they are spelled, so that its first rows need no pass to find its types.
@@ -94,7 +118,7 @@ func (t table) csv(ctx context.Context, to io.Writer) error {
 	if t.isView {
 		return t.query(ctx, to, "table.csv")
 	}
-	found, err := t.schema.Table(ctx, t.name)
+	found, err := t.schema.Table(ctx, t.Name)
 	if err != nil {
 		return err
 	}
@@ -118,7 +142,7 @@ func write(ctx context.Context, to io.Writer, file string, columns []batch.Colum
 // sql verifies the types first: someone may load the table with this statement.
 func (t table) sql(ctx context.Context, to io.Writer) error {
 	if !t.isView {
-		found, err := t.schema.Table(ctx, t.name)
+		found, err := t.schema.Table(ctx, t.Name)
 		if err == nil {
 			err = found.Analyze(ctx)
 		}
@@ -140,7 +164,7 @@ func (t table) sql(ctx context.Context, to io.Writer) error {
 func (t table) exec(ctx context.Context, start string, consume func(*engine.Result) error) error {
 	session := t.Engine.NewSession(accounts.Owner())
 	defer session.Close()
-	statement, err := session.Parse(start + " " + syntax.QuoteName(t.schema.Name) + "." + syntax.QuoteName(t.name))
+	statement, err := session.Parse(start + " " + syntax.QuoteName(t.schema.Name) + "." + syntax.QuoteName(t.Name))
 	if err != nil {
 		return err
 	}

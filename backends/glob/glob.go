@@ -2,17 +2,10 @@
 package glob
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
-	"sync"
-	"syscall"
-
-	"golang.org/x/sync/errgroup"
 
 	"ccvfs/backends"
 )
@@ -25,132 +18,115 @@ func Escape(name string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(name)
 }
 
-// Files lists the matching files, sorted by path. In a pattern, * ? and [a-z]
-// stay within a name, {a,b} is either, and ** is any number of folders. The
-// suffix matches in any case. Only folders that could hold a match are listed,
-// and wildcards pass over whatever skip, which may be nil, reports.
-func Files(ctx context.Context, store backends.Store, pattern string, skip func(backends.Entry) bool) ([]backends.Entry, error) {
-	const listingsAtOnce = 32
-	w := &walk{store: store, skip: skip}
-	w.group, ctx = errgroup.WithContext(ctx)
-	w.group.SetLimit(listingsAtOnce)
-	patterns, err := expand(pattern)
-	if err != nil {
-		return nil, err
+// Pattern is the choices, without braces, that a path from some folder may match. The zero Pattern matches nothing.
+type Pattern []string
+
+// Compile reads a pattern, in which * ? and [a-z] stay within a name, {a,b} is
+// either, and ** is any number of folders. The suffix matches in any case.
+func Compile(pattern string) (Pattern, error) {
+	const most = 1024
+	negations := strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, "[!", "[^") // as shells spell them
+	var p Pattern
+	for open := []string{pattern}; len(open) > 0; open = open[1:] {
+		if len(open)+len(p) > most {
+			return nil, fmt.Errorf("%s has more than %d choices", pattern, most)
+		}
+		if before, choices, after, found := cutBraces(open[0]); found {
+			for _, choice := range strings.SplitN(choices, ",", most+1) {
+				open = append(open, before+choice+after)
+			}
+			continue
+		}
+		choice := path.Clean(negations.Replace(open[0]))
+		parts := slices.CompactFunc(strings.Split(choice, "/"), func(a, b string) bool { return a == "**" && b == "**" })
+		if !backends.ValidPath(choice) || slices.ContainsFunc(parts, malformed) {
+			return nil, fmt.Errorf("%s is not a pattern for files within the source", pattern)
+		}
+		p = append(p, strings.Join(parts, "/"))
 	}
-	for _, pattern := range patterns {
-		w.group.Go(func() error { return w.visit(ctx, ".", strings.Split(pattern, "/")) })
+	return p.closure(), nil
+}
+
+// cutBraces cuts around the first pair of braces that holds no other.
+func cutBraces(pattern string) (before, within, after string, found bool) {
+	for i, start := 0, -1; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '{':
+			start = i
+		case c == '}' && start >= 0:
+			return pattern[:start], pattern[start+1 : i], pattern[i+1:], true
+		}
 	}
-	err = w.group.Wait()
-	slices.SortFunc(w.found, func(a, b backends.Entry) int { return strings.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(w.found, func(a, b backends.Entry) bool { return a.Path == b.Path }), err
+	return pattern, "", "", false
+}
+
+func malformed(part string) bool {
+	_, err := path.Match(part, "")
+	return err != nil
+}
+
+// closure adds the choices in which a leading ** stands for no folder.
+func (p Pattern) closure() Pattern {
+	for _, choice := range p {
+		if rest, deep := strings.CutPrefix(choice, "**/"); deep {
+			p = append(p, rest)
+		}
+	}
+	slices.Sort(p)
+	return slices.Compact(p)
 }
 
 // Match reports whether Files would find a file with this path.
-func Match(pattern, name string) bool {
-	patterns, _ := expand(pattern) // a bad one matches nothing
-	return slices.ContainsFunc(patterns, func(one string) bool { return matchAll(strings.Split(one, "/"), strings.Split(name, "/")) })
+func (p Pattern) Match(name string) bool {
+	dir, file := path.Split(name)
+	for folder := range strings.FieldsFuncSeq(dir, func(r rune) bool { return r == '/' }) {
+		p = p.enter(folder)
+	}
+	return p.takes(file)
 }
 
-func matchAll(parts, names []string) bool {
-	switch {
-	case len(parts) == 0 || len(names) == 0:
-		return len(parts) == len(names)
-	case parts[0] == "**":
-		return len(parts) == 1 || matchAll(parts[1:], names) || matchAll(parts, names[1:])
+// enter is what is left to match within a folder.
+func (p Pattern) enter(folder string) (left Pattern) {
+	for _, choice := range p {
+		switch part, rest, deeper := strings.Cut(choice, "/"); {
+		case part == "**":
+			left = append(left, choice)
+		case deeper && (isLiteral(part) && part == folder || !isLiteral(part) && matches(part, folder)):
+			left = append(left, rest)
+		}
 	}
-	return matches(parts[0], names[0]) && matchAll(parts[1:], names[1:])
+	return left.closure()
 }
 
-// expand spells out the braces.
-func expand(pattern string) ([]string, error) {
-	const most = 1024
-	negations := strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, "[!", "[^") // as shells spell them
-	var plain []string
-	for open := []string{pattern}; len(open) > 0; open = open[1:] {
-		start := strings.LastIndex(strings.ReplaceAll(open[0], `\{`, "__"), "{")
-		choices, after, closed := strings.Cut(open[0][start+1:], "}")
-		if start < 0 || !closed {
-			plain = append(plain, path.Clean(negations.Replace(open[0])))
-			continue
-		}
-		for choice := range strings.SplitSeq(choices, ",") {
-			open = append(open, open[0][:start]+choice+after)
-		}
-		if len(open)+len(plain) > most {
-			return nil, fmt.Errorf("%s has more than %d choices", pattern, most)
-		}
-	}
-	for _, one := range plain {
-		if _, err := path.Match(one, ""); err != nil || !fs.ValidPath(one) {
-			return nil, fmt.Errorf("%s is not a pattern for files within the source", pattern)
-		}
-	}
-	return plain, nil
+// takes reports whether a file directly in the folder matches.
+func (p Pattern) takes(file string) bool {
+	return slices.ContainsFunc(p, func(choice string) bool { return !strings.Contains(choice, "/") && matches(choice, file) })
 }
 
-type walk struct {
-	store backends.Store
-	skip  func(backends.Entry) bool
-	group *errgroup.Group
-
-	mu    sync.Mutex
-	found []backends.Entry
-}
-
-func (w *walk) visit(ctx context.Context, dir string, parts []string) error {
-	for len(parts) > 1 && !strings.ContainsAny(parts[0], `*?[\`) {
-		dir, parts = path.Join(dir, parts[0]), parts[1:]
-	}
-	entries, err := w.store.List(ctx, dir)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if w.skip == nil || !w.skip(entry) {
-			if err := w.match(ctx, entry, parts); err != nil {
-				return err
-			}
+// folders lists the only folders that can hold a match, if the pattern spells them out.
+func (p Pattern) folders() (names []string) {
+	for _, choice := range p {
+		part, _, deeper := strings.Cut(choice, "/")
+		if !deeper || !isLiteral(part) {
+			return nil
 		}
+		names = append(names, part)
 	}
-	return ctx.Err()
+	return slices.Compact(names)
 }
 
-func (w *walk) match(ctx context.Context, entry backends.Entry, parts []string) error {
-	deep := parts[0] == "**"
-	switch {
-	case deep && len(parts) > 1:
-		if err := w.match(ctx, entry, parts[1:]); err != nil || !entry.Dir {
-			return err
-		}
-	case !deep && !matches(parts[0], path.Base(entry.Path)), !entry.Dir && len(parts) > 1:
-		return nil
-	case !entry.Dir:
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.found = append(w.found, entry)
-		return nil
-	}
-	if !deep {
-		parts = parts[1:]
-	}
-	visit := func() error { return w.visit(ctx, entry.Path, parts) }
-	if len(parts) == 0 || w.group.TryGo(visit) {
-		return nil
-	}
-	return visit()
-}
+func isLiteral(part string) bool { return !strings.ContainsAny(part, `*?[\`) }
 
-func matches(pattern, name string) bool {
-	suffix := pattern[strings.LastIndexAny(pattern, `*?]\`)+1:]
+func matches(part, name string) bool {
+	suffix := part[strings.LastIndexAny(part, `*?]\`)+1:]
 	if dot := strings.IndexByte(suffix, '.'); dot >= 0 && len(suffix)-dot <= len(name) {
 		suffix = suffix[dot:]
-		if stem := len(name) - len(suffix); strings.EqualFold(name[stem:], suffix) {
+		if stem := len(name) - len(suffix); name[stem:] != suffix && strings.EqualFold(name[stem:], suffix) {
 			name = name[:stem] + suffix
 		}
 	}
-	matched, _ := path.Match(pattern, name) // expand has checked it
+	matched, _ := path.Match(part, name) // Compile has checked it
 	return matched
 }

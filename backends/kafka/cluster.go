@@ -179,7 +179,7 @@ func (c *Cluster) List(ctx context.Context, dir string) (entries []backends.Entr
 			entries = append(entries, topicEntry(*topic.Topic))
 		}
 	}
-	slices.SortFunc(entries, func(a, b backends.Entry) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(entries, backends.ByPath)
 	return entries, err
 }
 

@@ -8,35 +8,48 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 
 	"ccvfs/backends"
 )
 
+// smallFile is the size up to which Open reads a file whole, which takes fewer system calls than checking it later.
+const smallFile = 64 << 10
+
 // Open accepts a file that has only grown since an earlier Open, and reads it up to the size it had then.
 func (s *Store) Open(_ context.Context, entry backends.Entry) (backends.File, error) {
-	// O_NONBLOCK keeps a pipe that took the file's place from hanging the statement.
-	handle, err := s.root.OpenFile(s.resolve(entry.Path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	handle, err := s.open(entry.Path, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: %w", backends.ErrChanged, err)
 	} else if err != nil {
 		return nil, err
 	}
-	f := &file{store: s, handle: handle, entry: entry}
-	info, err := handle.Stat()
-	if err == nil {
-		now := describe(entry.Path, info)
-		if entry.Seal == "" {
-			// Nothing has been read yet, so a longer file is taken as it is now, however it got longer.
-			if lengthened(entry, now) {
-				f.entry = now
-			}
-			f.entry.Seal = f.seal()
-		}
-		_, err = f.compare(now)
+	var data []byte
+	if entry.Size <= smallFile {
+		data = make([]byte, entry.Size)
+		n, _ := handle.ReadAt(data, 0) // a later read reports why this one fell short
+		data = data[:n]
 	}
+	info, err := handle.Stat()
 	if err != nil {
+		return nil, errors.Join(err, handle.Close())
+	}
+	now := describe(entry.Path, info)
+	if now.Version == entry.Version && int64(len(data)) == entry.Size {
+		entry.Seal = seal(data[:min(len(data), sealed)], data[max(len(data)-sealed, 0):])
+		return &backends.Held{Version: entry, Data: data}, handle.Close()
+	}
+	f := &file{store: s, handle: handle, entry: entry}
+	if entry.Seal == "" {
+		// Nothing has been read yet, so a longer file is taken as it is now, however it got longer.
+		if lengthened(entry, now) {
+			f.entry = now
+		}
+		f.entry.Seal = f.seal()
+	}
+	if _, err := f.compare(now); err != nil {
 		return nil, errors.Join(err, handle.Close())
 	}
 	return f, nil
@@ -84,13 +97,34 @@ func (f *file) compare(now backends.Entry) (grown bool, err error) {
 	return false, backends.ErrChanged
 }
 
-// seal sums the first and last bytes of this version, which appending leaves alone.
+// Intact is Check for a reader who is content with the version that it has
+// open: a file that has lost its name to another, or was deleted, still has its bytes.
+func (f *file) Intact() error {
+	info, err := f.handle.Stat()
+	switch {
+	case err != nil:
+		return err
+	case info.Size() == f.entry.Size && info.ModTime().Equal(f.entry.ModTime):
+		return nil
+	case info.Size() > f.entry.Size && f.seal() == f.entry.Seal:
+		return nil
+	}
+	return backends.ErrChanged
+}
+
+// sealed is how many bytes at each end of a file its seal sums. Appending leaves them alone.
+const sealed = 1024
+
+func seal(head, tail []byte) string {
+	return strconv.FormatUint(uint64(crc32.Update(crc32.ChecksumIEEE(head), crc32.IEEETable, tail)), 10)
+}
+
 func (f *file) seal() string {
-	const length = 1024
-	var ends [2 * length]byte
-	_, _ = f.ReadAt(ends[:length], 0) // a failed read shows as a different seal, or in the reads that follow
-	_, _ = f.ReadAt(ends[length:], max(f.entry.Size-length, 0))
-	return fmt.Sprint(crc32.ChecksumIEEE(ends[:]))
+	length := min(f.entry.Size, sealed)
+	head, tail := make([]byte, length), make([]byte, length)
+	_, _ = f.ReadAt(head, 0) // a failed read shows as a different seal, or in the reads that follow
+	_, _ = f.ReadAt(tail, f.entry.Size-length)
+	return seal(head, tail)
 }
 
 // version includes the change time, which no program can set back. It leaves

@@ -11,7 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
+	"syscall"
 
 	"ccvfs/backends"
 )
@@ -37,7 +37,7 @@ func Open(dir string) (*Store, error) {
 
 // List leaves out devices, pipes and links that dangle or leave the root.
 func (s *Store) List(ctx context.Context, dir string) ([]backends.Entry, error) {
-	folder, err := s.root.Open(s.resolve(dir))
+	folder, err := s.open(dir, syscall.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (s *Store) List(ctx context.Context, dir string) ([]backends.Entry, error) 
 			entries = append(entries, entry)
 		}
 	}
-	slices.SortFunc(entries, func(a, b backends.Entry) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(entries, backends.ByPath)
 	return entries, nil
 }
 
@@ -76,7 +76,7 @@ func (s *Store) loops(link backends.Entry) bool {
 
 // Stat follows links that stay within the root.
 func (s *Store) Stat(_ context.Context, name string) (backends.Entry, error) {
-	info, err := s.root.Stat(s.resolve(name))
+	info, err := following(s, name, s.root.Stat)
 	if err != nil {
 		return backends.Entry{}, err
 	}
@@ -86,12 +86,28 @@ func (s *Store) Stat(_ context.Context, name string) (backends.Entry, error) {
 	return describe(name, info), nil
 }
 
-// resolve spells name without links where they stay inside the root, because
-// os.Root refuses absolute links wherever they point. os.Root remains the guard.
+// open never waits, as it would for a pipe that has taken a file's or a folder's place.
+func (s *Store) open(name string, flags int) (*os.File, error) {
+	return following(s, name, func(name string) (*os.File, error) {
+		return s.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|flags, 0)
+	})
+}
+
+// following makes a call of os.Root, which refuses absolute links wherever they
+// point, and if need be makes it again without them. os.Root remains the guard.
+func following[T any](s *Store, name string, call func(name string) (T, error)) (T, error) {
+	result, err := call(name)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return result, err
+	}
+	return call(s.resolve(name))
+}
+
+// resolve spells name without links, where they stay inside the root.
 func (s *Store) resolve(name string) string {
 	dir, dirErr := filepath.EvalSymlinks(s.dir)
 	target, err := filepath.EvalSymlinks(filepath.Join(s.dir, name))
-	if errors.Join(dirErr, err) != nil || !fs.ValidPath(name) {
+	if errors.Join(dirErr, err) != nil || !backends.ValidPath(name) {
 		return name
 	}
 	if inside, err := filepath.Rel(dir, target); err == nil && filepath.IsLocal(inside) {

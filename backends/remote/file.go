@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -171,14 +170,5 @@ func (s *Store) render(ctx context.Context, renderer Renderer, entry backends.En
 		return nil, s.explain(entry.Path, gone(err))
 	}
 	entry.Size = int64(len(data))
-	return document{bytes.NewReader(data), entry}, nil
+	return &backends.Held{Version: entry, Data: data}, nil
 }
-
-type document struct {
-	io.ReaderAt
-	entry backends.Entry
-}
-
-func (d document) Entry() backends.Entry { return d.entry }
-func (document) Check() (bool, error)    { return false, nil }
-func (document) Close() error            { return nil }

@@ -63,8 +63,7 @@ func (s *Store) Locate(name string) (full, address string) {
 
 // resolve gives the driver's name for a path.
 func (s *Store) resolve(ctx context.Context, name string) (string, error) {
-	// Servers have names that are not UTF-8, which fs.ValidPath would refuse.
-	if !fs.ValidPath(strings.ToValidUTF8(name, "?")) {
+	if !backends.ValidPath(name) {
 		return "", fs.ErrInvalid
 	}
 	if Kind(s.kind.Load()) == Unknown {
@@ -132,7 +131,7 @@ func (s *Store) List(ctx context.Context, dir string) ([]backends.Entry, error) 
 		}
 	}
 	entries = slices.DeleteFunc(entries, func(e backends.Entry) bool { return !e.Dir && e.Size == 0 && folders[e.Path] })
-	slices.SortFunc(entries, func(a, b backends.Entry) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(entries, backends.ByPath)
 	return slices.Compact(entries), nil
 }
 

@@ -129,6 +129,8 @@ func TestMountWithTools(t *testing.T) {
 			for _, file := range []string{"files/data/large.csv", "tables/data/large_csv.csv"} {
 				m.prints(fmt.Sprintf(`head -n 2 %[1]s; tail -n 1 %[1]s; wc -c <%[1]s; grep -c 'row 14999' %[1]s`, file),
 					fmt.Sprintf("id,name\n0,name of row 0\n149999,name of row 149999\n%d\n11\n", len(large)))
+				m.prints(fmt.Sprintf(`cat %[1]s >$OUT/a; grep '' %[1]s >$OUT/b; sed '' %[1]s >$OUT/c; cut -b 1- %[1]s >$OUT/d; awk 1 %[1]s >$OUT/e
+					for copy in a b c d e; do cmp $OUT/$copy %[2]s/large.csv; done; head -n -149999 %[1]s`, file, dir), "id,name\n0,name of row 0\n")
 				m.prints(`dd bs=100 skip=30000 count=1 status=none if=`+file, large[3_000_000:3_000_100])
 				m.prints(fmt.Sprintf(`cp %[1]s $OUT/a & rsync %[1]s $OUT/b & tar cf - %[1]s | tar xOf - >$OUT/c; wait
 					for copy in a b c; do cmp $OUT/$copy %[2]s/large.csv; done`, file, dir), "")
@@ -145,10 +147,10 @@ func TestMountWithTools(t *testing.T) {
 func TestMountListsWithoutReading(t *testing.T) {
 	needFUSE(t)
 	place, proxy := storetest.S3(t).Proxied(t)
-	output(t, ccvfs(t, "cp", folder(t, map[string]string{"a.csv": numbered(50_000), "b/c.parquet": numbered(50_000)}), place.URL))
+	output(t, ccvfs(t, "cp", folder(t, map[string]string{"a.csv": numbered(50_000), "b/c.parquet": numbered(50_000), "d.xlsx": numbered(50_000)}), place.URL))
 	m := mount(t, "data="+place.URL)
 	before := proxy.Fetched.Load()
-	m.prints(`ls -lR | grep -c '^-'`, "8\n")
+	m.prints(`ls -lR | grep -c '^-'`, "13\n")
 	if fetched := proxy.Fetched.Load() - before; fetched > 50_000 {
 		t.Errorf("ls fetched %d bytes", fetched)
 	}
@@ -179,6 +181,9 @@ func TestMountWorkbookAndView(t *testing.T) {
 	const sql = "SELECT region, COUNT(*) AS n, CAST(SUM(amount) AS DECIMAL(9,2)) AS total FROM %s GROUP BY region ORDER BY region"
 	m.prints(duckdb+` -csv -c "`+fmt.Sprintf(sql, "'tables/data/book_xlsx.csv'")+`"`, query(t, fmt.Sprintf(sql, "book_xlsx"), dir, "--format", "csv"))
 	m.prints(`cmp tables/data/book_xlsx.csv tables/data/book_xlsx_Sheet1.csv; cat tables/data/big.csv tables/zh/gbk_csv.csv; ls files/zh`, "region\nsouth\nsouth\n名\n中\ngbk.csv\n")
+	m.prints(`ls tables/data | grep book; cat tables/data/book_xlsx.sheets`, "book_xlsx.csv\nbook_xlsx.jsonl\nbook_xlsx.sheets\nbook_xlsx.sql\nbook_xlsx_Sheet1\n")
+	m.fails(`cat tables/data/book_xlsx_Sheet2.csv`, "No such file")
+	m.fails(`cat tables/data/book.csv`, "No such file")
 	m.fails(`cat files/data/ccvfs.yaml`, "No such file")
 	m.fails(`cat files/zh/book.xlsx`, "No such file")
 }
@@ -223,6 +228,9 @@ func TestMountFailures(t *testing.T) {
 	output(t, ccvfs(t, "cp", folder(t, map[string]string{"big.csv": numbered(100_000)}), place.URL))
 	m := mount(t, folder(t, map[string]string{"bad.csv": numbered(500_000) + "1,2,3\n"}), "far="+place.URL)
 	m.prints(`head -n 1 tables/data/bad_csv.csv`, "id,name\n")
+	// Had these waited for the whole table, they would have met its bad row first.
+	m.prints(`cd tables/data; cat bad_csv.csv | head -n 1; grep -m 1 row bad_csv.csv; sed 1q bad_csv.csv; head -n 1 <bad_csv.csv`, "id,name\n0,name of row 0\nid,name\nid,name\n")
+	m.fails(`grep -c row tables/data/bad_csv.csv`, "Input/output error")
 	m.fails(`cat tables/data/bad_csv.csv >/dev/null`, "Input/output error")
 	m.fails(`tail -n 1 tables/data/bad_csv.csv`, "Input/output error")
 	if !strings.Contains(m.log(), "line 500002") {
@@ -297,5 +305,20 @@ func TestMountPoints(t *testing.T) {
 	serve(t, dir, "--at", at)
 	if got, err := os.ReadFile(at + "/tables/data/a_csv.csv"); string(got) != "a\n1\n" {
 		t.Errorf("serve --at shows %q, %v", got, err)
+	}
+}
+
+// The helper is hidden in a mount namespace of the command's own, where it also gives up the right to mount.
+func TestMountWithoutFusermount(t *testing.T) {
+	needFUSE(t)
+	unshare := testkit.Program(t, "unshare")
+	if err := exec.CommandContext(t.Context(), unshare, "--mount", "true").Run(); err != nil {
+		t.Skipf("needs the right to make a mount namespace: %v", err)
+	}
+	command := ccvfs(t, "mount", folder(t, map[string]string{"a.csv": "a\n"}), "--at", t.TempDir())
+	const script = `mount --bind /dev/null "$(command -v fusermount3)"; exec setpriv --bounding-set -sys_admin "$@"`
+	command.Path, command.Args = unshare, append([]string{unshare, "--mount", "sh", "-ec", script, "sh", command.Path}, command.Args[1:]...)
+	if out, err := command.CombinedOutput(); err == nil || !bytes.Contains(out, []byte("fusermount3 is missing; install the package fuse3")) {
+		t.Errorf("%s, %v", out, err)
 	}
 }

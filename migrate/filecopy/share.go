@@ -88,7 +88,7 @@ func Work(ctx context.Context, order Order, sources, targets []stores.Root) (cop
 	for i, file := range order.Files {
 		file.Path = path.Join(from, file.Path)
 		transfers[i] = &transfer{source: file, name: path.Join(to, order.Names[i])}
-		if !fs.ValidPath(file.Path) || !fs.ValidPath(transfers[i].name) || c.from.File != "" && file.Path != c.from.File {
+		if !backends.ValidPath(file.Path) || !backends.ValidPath(transfers[i].name) || c.from.File != "" && file.Path != c.from.File {
 			return nil, fmt.Errorf("%s is not within the worker's sources and targets", file.Path)
 		}
 	}
