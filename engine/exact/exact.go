@@ -28,7 +28,7 @@ func Install(a *analyzer.Analyzer) {
 		// With a rule here, the analyzer gives simple queries no short list of rules without ours.
 		analyzer.AlwaysBeforeDefault = []analyzer.Rule{{Id: settleID, Apply: settlePlan}}
 		analyzer.ExternalFunctionProvider = functions{}
-		planbuilder.IsAggregateFunc = func(_ *sql.Context, name string) (bool, error) { return isAggregate(name), nil }
+		planbuilder.IsAggregateFunc = func(_ *sql.Context, name string) (bool, error) { return aggregate.IsAggregate(name), nil }
 		planbuilder.IsWindowFunc = func(_ *sql.Context, name string) (bool, error) { return aggregate.IsWindow(name), nil }
 	})
 	for _, batch := range a.Batches {
@@ -52,8 +52,6 @@ func Install(a *analyzer.Analyzer) {
 		batch.Rules = rules
 	}
 }
-
-func isAggregate(name string) bool { return aggregate.IsAggregate(name) || name == "any_value" }
 
 type functions struct{}
 

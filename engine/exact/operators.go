@@ -225,7 +225,11 @@ func groupConcat(e *ast.GroupConcatExpr) ast.Expr {
 		keys = argumentsOf(syntax.Clone(text))
 		directions = strings.Repeat("a", len(keys))
 	}
-	f := call("group_concat", append([]ast.Expr{text, word(separator), word(directions)}, keys...)...)
+	joined := ast.Expr(text)
+	if values := argumentsOf(text); len(values) == 1 {
+		joined = values[0]
+	}
+	f := call("group_concat", append([]ast.Expr{joined, word(separator), word(directions)}, keys...)...)
 	f.Distinct = e.Distinct != ""
 	return functionCall(f)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"ccvfs/engine/exact/aggregate"
 	"ccvfs/engine/exact/value"
 	"ccvfs/engine/syntax"
 )
@@ -96,7 +97,9 @@ func usesOf(s *ast.Select) (found uses) {
 
 func isGrouped(s *ast.Select) bool { return len(s.GroupBy) > 0 || usesOf(s).aggregate }
 
-func isAggregateCall(f *ast.FuncExpr) bool { return f.Over == nil && isAggregate(f.Name.Lowered()) }
+func isAggregateCall(f *ast.FuncExpr) bool {
+	return f.Over == nil && aggregate.IsAggregate(f.Name.Lowered())
+}
 
 func innerColumn(i int) ast.Expr { return ast.NewColName("#" + strconv.Itoa(i)) }
 

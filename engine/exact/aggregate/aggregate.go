@@ -1,8 +1,10 @@
 // Package aggregate implements MySQL's aggregate and window functions. It may
-// import engine/exact/scalar and engine/exact/value.
+// import scalar, series and value, the packages beside it.
 package aggregate
 
 import (
+	"cmp"
+	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 
 	"ccvfs/engine/exact/scalar"
+	"ccvfs/engine/exact/series"
 	"ccvfs/engine/exact/value"
 )
 
@@ -140,10 +143,14 @@ type buffer struct {
 }
 
 func (b *buffer) Update(ctx *sql.Context, row sql.Row) error {
-	values, err := evaluate(ctx, b.call.Args, row)
+	values, err := Evaluate(ctx, b.call.Args, row)
 	if err != nil {
 		return err
 	}
+	return b.add(ctx, values)
+}
+
+func (b *buffer) add(ctx *sql.Context, values []any) error {
 	if b.call.Distinct {
 		key, err := b.call.distinctKey(ctx, values)
 		if err != nil || b.seen[key] {
@@ -163,6 +170,44 @@ func (b *buffer) Eval(ctx *sql.Context) (any, error) { return b.call.result(ctx,
 
 func (b *buffer) Dispose(*sql.Context) {}
 
+// Arguments returns the values of a function's arguments in a row.
+type Arguments func(row int) ([]any, error)
+
+// Total returns the aggregate of some rows.
+func (c *Call) Total(ctx *sql.Context, rows series.Span, args Arguments) (any, error) {
+	total := buffer{call: c}
+	for row := rows.Start; row < rows.End; row++ {
+		values, err := args(row)
+		if err != nil {
+			return nil, err
+		}
+		if err := total.add(ctx, values); err != nil {
+			return nil, err
+		}
+	}
+	return total.Eval(ctx)
+}
+
+// Sliding returns a function that gives the aggregate of each frame in turn.
+func (c *Call) Sliding(ctx *sql.Context, args Arguments) func(series.Span) (any, error) {
+	var failure error
+	queue := series.Queue[any]{Merge: c.fold.merge, Lift: func(row int) (state any, ok bool) {
+		values, err := args(row)
+		if err == nil {
+			state, err = c.fold.lift(values)
+		}
+		failure = cmp.Or(failure, err)
+		return state, state != nil
+	}}
+	return func(frame series.Span) (any, error) {
+		state, _ := queue.Slide(frame)
+		if failure != nil {
+			return nil, failure
+		}
+		return c.result(ctx, state)
+	}
+}
+
 func (c *Call) distinctKey(ctx *sql.Context, values []any) (string, error) {
 	if c.Name == "group_concat" {
 		values = values[:1]
@@ -176,7 +221,7 @@ func (c *Call) distinctKey(ctx *sql.Context, values []any) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		key = fmt.Appendf(key, "%d:%s", len(part), part)
+		key = append(binary.AppendUvarint(key, uint64(len(part))), part...)
 	}
 	return string(key), nil
 }
@@ -189,7 +234,8 @@ func (c *Call) result(ctx *sql.Context, state any) (any, error) {
 	return v, value.Describe(ctx, err, c)
 }
 
-func evaluate(ctx *sql.Context, exprs []sql.Expression, row sql.Row) (values []any, err error) {
+// Evaluate returns the values of expressions in a row.
+func Evaluate(ctx *sql.Context, exprs []sql.Expression, row sql.Row) (values []any, err error) {
 	values = make([]any, len(exprs))
 	for i, e := range exprs {
 		if values[i], err = e.Eval(ctx, row); err != nil {

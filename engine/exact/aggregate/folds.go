@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"ccvfs/engine/exact/scalar"
+	"ccvfs/engine/exact/series"
 	"ccvfs/engine/exact/value"
 )
 
@@ -70,26 +70,23 @@ func aggregateNamed(name string) definition {
 		return definition{1, 1, extreme(-1)}
 	case "max":
 		return definition{1, 1, extreme(1)}
-	case "var_pop", "variance":
-		return definition{1, 1, spread(0, 1)}
-	case "var_samp":
-		return definition{1, 1, spread(1, 1)}
-	case "stddev_pop", "stddev", "std":
-		return definition{1, 1, spread(0, 0.5)}
-	case "stddev_samp":
-		return definition{1, 1, spread(1, 0.5)}
+	case "any_value":
+		return definition{1, 1, anyValue}
 	case "bit_and":
-		return definition{1, 1, bitwise(math.MaxUint64, func(a, b uint64) uint64 { return a & b })}
+		return definition{1, 1, bitwise(math.MaxUint64, func(a, b int64) int64 { return a & b })}
 	case "bit_or":
-		return definition{1, 1, bitwise(0, func(a, b uint64) uint64 { return a | b })}
+		return definition{1, 1, bitwise(0, func(a, b int64) int64 { return a | b })}
 	case "bit_xor":
-		return definition{1, 1, bitwise(0, func(a, b uint64) uint64 { return a ^ b })}
+		return definition{1, 1, bitwise(0, func(a, b int64) int64 { return a ^ b })}
 	case "group_concat":
 		return definition{3, math.MaxInt, groupConcat}
 	case "json_arrayagg":
 		return definition{1, 1, gatherJSON(func(trees []any) (any, error) { return types.JSONDocument{Val: trees}, nil })}
 	case "json_objectagg":
 		return definition{2, 2, gatherJSON(scalar.JSONObject)}
+	}
+	if kind, ok := series.SpreadNamed(name); ok {
+		return definition{1, 1, spread(kind)}
 	}
 	return definition{}
 }
@@ -145,31 +142,38 @@ func extreme(sign int) func(*sql.Context, *Call) fold {
 	}
 }
 
-// spread binds a variance, with so many degrees of freedom lost, raised to a power.
-func spread(lost, power float64) func(*sql.Context, *Call) fold {
-	type moments struct{ count, mean, squares float64 }
+// anyValue is the value in the first row, even if that is NULL.
+func anyValue(ctx *sql.Context, c *Call) fold {
+	f := folding(c.Args[0].Type(ctx), nil, func(a, _ []any) []any { return a }, func(first []any) (any, error) { return first[0], nil })
+	f.lift = func(values []any) (any, error) { return values, nil }
+	return f
+}
+
+func spread(kind series.Spread) func(*sql.Context, *Call) fold {
 	return func(ctx *sql.Context, c *Call) fold {
 		c.Args[0] = scalar.Cast(ctx, c.Args[0], types.Float64)
-		return folding(types.Float64, func(v any) (moments, error) {
+		return folding(types.Float64, func(v any) (series.Moments, error) {
 			x, err := value.AsDouble(v)
-			return moments{count: 1, mean: x}, err
-		}, func(a, b moments) moments {
-			count, gap := a.count+b.count, b.mean-a.mean
-			mean := a.mean + gap*b.count/count
-			return moments{count, mean, a.squares + b.squares + gap*b.count*(b.mean-mean)}
-		}, func(m moments) (any, error) {
-			if m.count <= lost {
-				return nil, nil
+			return series.MomentsOf(x), err
+		}, series.Moments.Merge, func(m series.Moments) (any, error) {
+			if result, ok := kind.Of(m); ok {
+				return value.Finite(result)
 			}
-			return value.Finite(math.Pow(m.squares/(m.count-lost), power))
+			return nil, nil
 		})
 	}
 }
 
-func bitwise(identity uint64, merge func(a, b uint64) uint64) func(*sql.Context, *Call) fold {
+// bitwise works on signed integers, which most columns hold, and so casts only its result.
+func bitwise(identity uint64, merge func(a, b int64) int64) func(*sql.Context, *Call) fold {
 	return func(ctx *sql.Context, c *Call) fold {
-		c.Args[0] = apply(ctx, "|", c.Args[0], expression.NewLiteral(int64(0), types.Int64))
-		f := folding(types.Uint64, value.AsUint, merge, itself)
+		if value.KindOf(c.Args[0].Type(ctx)) != value.Int {
+			unsized := expression.NewLiteral(int64(-1), types.Int64)
+			for _, to := range []string{"unsigned", "signed"} {
+				c.Args[0] = apply(ctx, "cast", c.Args[0], expression.NewLiteral(to, types.LongText), unsized, unsized)
+			}
+		}
+		f := folding(types.Uint64, value.AsInt, merge, func(bits int64) (any, error) { return uint64(bits), nil })
 		f.empty = identity
 		return f
 	}
@@ -191,38 +195,4 @@ func gatherJSON(build func(trees []any) (any, error)) func(*sql.Context, *Call) 
 		}
 		return f
 	}
-}
-
-// groupConcat takes the text, the separator, a letter for the direction of each sort key, and the keys.
-func groupConcat(ctx *sql.Context, c *Call) fold {
-	const firstKey = 3
-	args := c.Args
-	f := folding(args[0].Type(ctx), nil, join[[]any], func(rows [][]any) (any, error) {
-		separator, directions := rows[0][1].(string), rows[0][2].(string)
-		var failure error
-		slices.SortStableFunc(rows, func(a, b []any) int {
-			for i, direction := range directions {
-				order, err := value.Compare(ctx, a[firstKey+i], b[firstKey+i], args[firstKey+i].Type(ctx))
-				if failure = cmp.Or(failure, err); direction == 'd' {
-					order = -order
-				}
-				if order != 0 {
-					return order
-				}
-			}
-			return 0
-		})
-		parts := make([]string, len(rows))
-		for i, row := range rows {
-			parts[i], _ = value.Format(ctx, row[0], types.LongText)
-		}
-		return strings.Join(parts, separator), failure
-	})
-	f.lift = func(values []any) (any, error) {
-		if values[0] == nil {
-			return nil, nil
-		}
-		return [][]any{values}, nil
-	}
-	return f
 }

@@ -3,156 +3,132 @@ package aggregate
 import (
 	"cmp"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/mysql"
 
 	"ccvfs/engine/exact/scalar"
+	"ccvfs/engine/exact/series"
 	"ccvfs/engine/exact/value"
 )
 
-// A span is the rows from start up to end.
-type span struct{ start, end int }
-
-// A frame picks the rows that a window function sees from each row.
-type frame struct{ start, end edge }
-
-// An edge gives the run of rows at one end of a frame.
-type edge func(*sql.Context, *partition) (span, error)
-
-func (f *frame) around(ctx *sql.Context, p *partition) (span, error) {
-	first, startErr := f.start(ctx, p)
-	last, endErr := f.end(ctx, p)
-	start := max(0, min(first.start, len(p.args)))
-	return span{start, max(start, min(last.end, len(p.args)))}, cmp.Or(startErr, endErr)
+// Framed is a window function in the terms of package series.
+type Framed struct {
+	*Call
+	Frame series.Frame
+	// Columns are the arguments, and then the keys and bounds of the frame's edges.
+	Columns []sql.Expression
+	// Picks is set for a function that returns the first argument of the Nth row of its frame.
+	Picks bool
+	// N is that row, or the number of tiles.
+	N int
+	// Default is the column with the result where the frame has no such row, or 0 for NULL.
+	Default int
 }
 
-func unbounded(_ *sql.Context, p *partition) (span, error) { return span{0, len(p.args)}, nil }
-
-func peers(_ *sql.Context, p *partition) (span, error) { return p.peers, nil }
-
-func rowAt(distance int) edge {
-	return func(_ *sql.Context, p *partition) (span, error) {
-		return span{p.row + distance, p.row + distance + 1}, nil
+// Framed evaluates the constants of a window function.
+func (w *Window) Framed(ctx *sql.Context) (f *Framed, err error) {
+	f = &Framed{Call: w.call, Columns: slices.Clone(w.call.Args)}
+	if err = f.frame(ctx, w.over); err != nil {
+		return nil, err
 	}
+	switch f.Name {
+	case "ntile":
+		f.N, err = f.count(ctx, f.Args[0], 1)
+	case "first_value":
+		f.Picks, f.N = true, 1
+	case "last_value":
+		f.Picks, f.N = true, series.Last
+	case "nth_value":
+		f.Picks = true
+		f.N, err = f.count(ctx, f.Args[1], 1)
+	case "lag", "lead":
+		other := series.Edge{Unit: series.ByRows}
+		if other.Distance, err = f.count(ctx, f.Args[1], 0); f.Name == "lag" {
+			other.Distance = -other.Distance
+		}
+		f.Picks, f.N, f.Default, f.Frame = true, 1, 2, series.Frame{Start: other, End: other}
+	}
+	return f, err
 }
 
-func newFrame(ctx *sql.Context, over *sql.WindowDefinition) (*frame, error) {
+// count evaluates a constant that says how many rows.
+func (f *Framed) count(ctx *sql.Context, e sql.Expression, least int64) (int, error) {
+	const beyondAnyTable = 1 << 40
+	readsRow := transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool {
+		_, isField := e.(*expression.GetField)
+		_, isSubquery := e.(*plan.Subquery)
+		return isField || isSubquery
+	})
+	if !readsRow {
+		v, err := e.Eval(ctx, nil)
+		if n, notWhole := value.AsInt(v); err == nil && notWhole == nil && n >= least {
+			return int(min(n, beyondAnyTable)), nil
+		}
+	}
+	return 0, mysql.NewSQLError(1210, "HY000", "Incorrect arguments to %s", f.Name)
+}
+
+func (f *Framed) frame(ctx *sql.Context, over *sql.WindowDefinition) error {
 	written := over.Frame
 	if written == nil {
-		return &frame{unbounded, peers}, nil
+		f.Frame.End.Unit = series.AtPeers
+		return nil
 	}
 	isRange := strings.HasPrefix(strings.ToLower(written.String()), "range")
-	bind := func(isUnbounded bool, preceding, following sql.Expression) (edge, error) {
+	edge := func(isUnbounded bool, preceding, following sql.Expression) (series.Edge, error) {
+		distance, sign := cmp.Or(preceding, following), 1
+		if preceding != nil {
+			sign = -1
+		}
 		switch {
 		case isUnbounded:
-			return unbounded, nil
-		case preceding == nil && following == nil && isRange:
-			return peers, nil
-		case preceding == nil && following == nil:
-			return rowAt(0), nil
+			return series.Edge{}, nil
+		case distance == nil && isRange:
+			return series.Edge{Unit: series.AtPeers}, nil
+		case distance == nil:
+			return series.Edge{Unit: series.ByRows}, nil
 		case isRange:
-			return keyAt(ctx, over.OrderBy, cmp.Or(preceding, following), preceding != nil)
+			return f.byValue(ctx, over.OrderBy, distance, sign)
 		}
-		v, err := cmp.Or(preceding, following).Eval(ctx, nil)
-		distance, notWhole := value.AsInt(v)
-		if distance = min(distance, 1<<40); preceding != nil {
-			distance = -distance
-		}
-		return rowAt(int(distance)), cmp.Or(err, notWhole)
+		rows, err := f.count(ctx, distance, 0)
+		return series.Edge{Unit: series.ByRows, Distance: sign * rows}, err
 	}
-	start, startErr := bind(written.UnboundedPreceding(), written.StartNPreceding(), written.StartNFollowing())
-	end, endErr := bind(written.UnboundedFollowing(), written.EndNPreceding(), written.EndNFollowing())
-	return &frame{start, end}, cmp.Or(startErr, endErr)
+	start, startErr := edge(written.UnboundedPreceding(), written.StartNPreceding(), written.StartNFollowing())
+	end, endErr := edge(written.UnboundedFollowing(), written.EndNPreceding(), written.EndNFollowing())
+	f.Frame.Start, f.Frame.End = start, end
+	return cmp.Or(startErr, endErr)
 }
 
-// keyAt is the edge of a RANGE at the rows whose sort key is a distance from that of the current row.
-func keyAt(ctx *sql.Context, order sql.SortConditions, distance sql.Expression, isPreceding bool) (edge, error) {
+// byValue is the edge of a RANGE at the rows whose sort key is a distance from that of the current row.
+func (f *Framed) byValue(ctx *sql.Context, order sql.SortConditions, distance sql.Expression, sign int) (series.Edge, error) {
+	edge := series.Edge{Unit: series.ByValue, Distance: sign, Key: len(f.Columns), Bound: len(f.Columns) + 1}
 	interval, isInterval := distance.(*expression.Interval)
 	var kind value.Kind
 	if len(order) == 1 {
 		kind = value.KindOf(order[0].Expr.Type(ctx))
 	}
 	if isInterval && !kind.IsTemporal() || !isInterval && !kind.IsNumber() {
-		return nil, mysql.NewSQLError(3587, "HY000", "RANGE with a distance needs one ORDER BY key: a number, or a date with INTERVAL")
-	}
-	own := expression.NewGetField(0, order[0].Expr.Type(ctx), "current", true)
-	other := expression.NewGetField(1, own.Type(ctx), "other", true)
-	before, after := "<", ">"
-	if order[0].Order == sql.Descending {
-		before, after, isPreceding = after, before, !isPreceding
+		return edge, mysql.NewSQLError(3587, "HY000", "RANGE with a distance needs one ORDER BY key: a number, or a date with INTERVAL")
 	}
 	operator, function := "+", "date_add"
-	if isPreceding {
+	if f.Frame.Descending = order[0].Order == sql.Descending; f.Frame.Descending != (sign < 0) {
 		operator, function = "-", "date_sub"
 	}
-	bound, err := scalar.Bind(ctx, operator, own, distance)
+	key := expression.NewAlias(ctx, "key", order[0].Expr) // keeps an average to the digits that it is sorted by
+	bound, err := scalar.Bind(ctx, operator, key, distance)
 	if isInterval {
-		bound, err = scalar.Bind(ctx, function, own, interval.Child, expression.NewLiteral(interval.Unit, types.LongText))
+		bound, err = scalar.Bind(ctx, function, key, interval.Child, expression.NewLiteral(interval.Unit, types.LongText))
 	}
 	if err != nil {
-		return nil, err
+		return edge, err
 	}
-	isBefore, isAfter := apply(ctx, before, other, bound), apply(ctx, after, other, bound)
-	return func(ctx *sql.Context, p *partition) (_ span, failure error) {
-		key := p.keys[p.row][0]
-		if key == nil {
-			return p.peers, nil
-		}
-		holds := func(test sql.Expression, row int, ofNull bool) bool {
-			if p.keys[row][0] == nil {
-				return ofNull
-			}
-			v, err := test.Eval(ctx, sql.Row{key, p.keys[row][0]})
-			failure = cmp.Or(failure, err)
-			return v == true
-		}
-		start := sort.Search(len(p.keys), func(row int) bool { return !holds(isBefore, row, before == "<") })
-		end := sort.Search(len(p.keys), func(row int) bool { return holds(isAfter, row, after == "<") })
-		return span{start, end}, failure
-	}, nil
-}
-
-// A queue holds the state of a span that only moves forward, in constant time per row.
-type queue struct {
-	fold
-	span
-	// suffixes has the state from each of the earlier rows up to the later ones, the first row last.
-	suffixes []any
-	later    any
-}
-
-func (q *queue) slide(to span, rows [][]any) (any, error) {
-	if to.start >= q.end || to.start < q.start || to.end < q.end {
-		*q = queue{fold: q.fold, span: span{to.start, to.start}}
-	}
-	if dropped := to.start - q.start; dropped <= len(q.suffixes) {
-		q.suffixes = q.suffixes[:len(q.suffixes)-dropped]
-	} else {
-		q.suffixes, q.later = nil, nil
-		var suffix any
-		for _, row := range slices.Backward(rows[to.start:q.end]) {
-			state, err := q.lift(row)
-			if err != nil {
-				return nil, err
-			}
-			suffix = q.combine(state, suffix)
-			q.suffixes = append(q.suffixes, suffix)
-		}
-	}
-	for _, row := range rows[q.end:to.end] {
-		state, err := q.lift(row)
-		if err != nil {
-			return nil, err
-		}
-		q.later = q.combine(q.later, state)
-	}
-	if q.span = to; len(q.suffixes) == 0 {
-		return q.later, nil
-	}
-	return q.combine(q.suffixes[len(q.suffixes)-1], q.later), nil
+	unified, _ := scalar.Unify(ctx, key, bound)
+	f.Columns = append(f.Columns, unified...)
+	return edge, nil
 }

@@ -1,7 +1,7 @@
 // Package group aggregates batches. Each worker gathers groups in a table of its
 // own; the tables are then cut into partitions by hash, and each partition is
 // merged alone, in parallel and from disk if need be. It may import batch, column,
-// flow, keys and spill.
+// flow, keys, spill and engine/exact/series.
 package group
 
 import (
@@ -25,7 +25,17 @@ const (
 	Min
 	Max
 	First
+	// And, Or and Xor combine the bits of integers.
+	And
+	Or
+	Xor
+	// Moments gives the state of a variance of doubles, for MomentsIn.
+	Moments
 )
+
+func (f Func) String() string {
+	return [...]string{"count", "sum", "min", "max", "first", "bit_and", "bit_or", "bit_xor", "moments"}[f]
+}
 
 // Merged is the function that combines the results of f for parts of a group.
 func (f Func) Merged() Func {

@@ -141,6 +141,10 @@ func newAccumulator(a Aggregate) accumulator {
 		return &doubleSum{Aggregate: a}
 	case a.Func == Sum:
 		return &exactSum{Aggregate: a}
+	case a.Func == And || a.Func == Or || a.Func == Xor:
+		return &bitwise{Aggregate: a}
+	case a.Func == Moments:
+		return &moments{Aggregate: a}
 	}
 	return &choice{Aggregate: a, values: batch.Vector{Type: a.Type}}
 }

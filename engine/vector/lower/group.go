@@ -9,7 +9,6 @@ import (
 	"ccvfs/batch"
 	"ccvfs/engine/boxing"
 	"ccvfs/engine/exact/aggregate"
-	"ccvfs/engine/exact/value"
 	"ccvfs/engine/vector/compute"
 	"ccvfs/engine/vector/group"
 	"ccvfs/engine/vector/rel"
@@ -65,14 +64,11 @@ func (d *draft) group(r *relation, n *plan.GroupBy) *relation {
 		r.node, _, results = rel.Group(r.node, keys, aggregates)
 	}
 	for i, a := range aggregates {
-		switch {
-		case a.Func == group.Count && r.aggregated:
+		if call, ok := n.SelectDeps[i].(*aggregate.Call); ok {
+			results[i] = d.finished(call, a, results[i])
+		}
+		if a.Func == group.Count && a.Whole == nil && r.aggregated {
 			results[i] = rel.OrZero(results[i])
-		case a.Func == group.Sum && a.Type.Kind == batch.Double:
-			// The cast falls back on its function only for a sum that is not finite.
-			check := failure(a.Type, value.Describe(d.ctx, value.ErrOutOfRange, n.SelectDeps[i]))
-			check.Op, check.Args = compute.Cast, []*compute.Expr{results[i]}
-			results[i] = check
 		}
 	}
 	r.outputs = retyped(results, outputs)
@@ -89,7 +85,9 @@ func (b *binder) aggregate(e sql.Expression) rel.Aggregate {
 		a.Distinct = true
 	case *aggregate.Call:
 		function, known := map[string]group.Func{"count": group.Count, "sum": group.Sum, "min": group.Min, "max": group.Max}[e.Name]
-		require(known)
+		if !known {
+			return b.otherAggregate(e)
+		}
 		a.Func, a.Distinct, args = function, e.Distinct && function <= group.Sum, e.Args
 	default:
 		require(false)

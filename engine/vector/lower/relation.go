@@ -66,10 +66,12 @@ func (d *draft) relate() *relation {
 		return d.distinct(d.anyInput(0), n.DistinctOn())
 	case *plan.GroupBy:
 		return d.group(d.anyInput(0), n)
+	case *plan.Window:
+		return d.window(d.anyInput(0), n)
 	case *plan.JoinNode:
 		return d.join(n)
 	case *plan.SetOp:
-		return d.union(n)
+		return d.setOp(n)
 	}
 	panic(declined{})
 }
@@ -132,33 +134,18 @@ func limit(r *relation, offset, count int64) *relation {
 
 func (d *draft) sort(r *relation, conditions sql.SortConditions) *relation {
 	require(r.plain())
-	b := d.binder(d.scope, r)
+	keys := d.binder(d.scope, r).sortKeys(conditions)
+	r.node = rel.Sort(r.node, keys)
+	return r
+}
+
+func (b *binder) sortKeys(conditions sql.SortConditions) []rel.SortKey {
 	keys := make([]rel.SortKey, len(conditions))
 	for i, condition := range conditions {
 		require(condition.NullOrdering == sql.NullsFirst)
 		keys[i] = rel.SortKey{Expr: b.key(b.expr(condition.Expr)), Descending: condition.Order == sql.Descending}
 	}
-	r.node = rel.Sort(r.node, keys)
-	return r
-}
-
-func (d *draft) union(n *plan.SetOp) *relation {
-	require(n.SetOpType == plan.UnionType && len(n.SortConditions) == 0 && n.Limit == nil && n.Offset == nil)
-	schema := n.Schema(d.ctx)
-	var branches []rel.Branch
-	var outputs []typed
-	for i := range d.children {
-		side := d.anyInput(i)
-		require(len(side.pending) == 0)
-		outputs = d.conformed(side.outputs, schema)
-		branches = append(branches, rel.Branch{Node: side.node, Outputs: exprsOf(outputs)})
-	}
-	node, columns := rel.Union(branches...)
-	r := &relation{node: node, outputs: retyped(columns, outputs)}
-	if n.Distinct {
-		return d.distinct(r, nil)
-	}
-	return r
+	return keys
 }
 
 // conformed casts outputs to the types of a schema.

@@ -17,11 +17,12 @@ type Aggregate struct {
 	Args     []*Expr
 	Distinct bool
 	Type     batch.Type
+	// Whole, if set, takes the place of Func.
+	Whole *Whole
 }
 
 func (a Aggregate) String() string {
-	name := [...]string{group.Count: "count", group.Sum: "sum", group.Min: "min", group.Max: "max", group.First: "first"}[a.Func]
-	return name + "(" + compute.List(a.Args) + ")"
+	return a.Func.String() + "(" + compute.List(a.Args) + ")"
 }
 
 func (a Aggregate) equal(b Aggregate) bool { return a.Func == b.Func && slices.Equal(a.Args, b.Args) }
@@ -38,6 +39,7 @@ type grouping struct {
 // Group returns a node with a row for each distinct key, in order of first
 // appearance, and the expressions for the keys and the aggregates in it.
 func Group(input Node, keys []*Expr, aggregates []Aggregate) (n Node, keyColumns, results []*Expr) {
+	input, aggregates = withTotals(input, keys, aggregates)
 	if slices.ContainsFunc(aggregates, func(a Aggregate) bool { return a.Distinct }) {
 		return groupDistinct(input, keys, aggregates)
 	}
@@ -89,7 +91,7 @@ func (g *grouping) plan(r request) *Step {
 		}
 		spec.Aggregates = append(spec.Aggregates, group.Aggregate{Func: a.Func, Column: place, Type: a.Type})
 		labels = append(labels, a.String())
-		addsDoubles = addsDoubles || a.Func == group.Sum && a.Type.Kind == batch.Double
+		addsDoubles = addsDoubles || a.Func == group.Sum && a.Type.Kind == batch.Double || a.Func == group.Moments
 	}
 	if rank := rankOf(g.input); rank != nil && !addsDoubles {
 		spec.Rank, below.anyOrder = placeIn(&below.outputs, rank), true
@@ -119,7 +121,7 @@ func groupDistinct(input Node, keys []*Expr, aggregates []Aggregate) (n Node, ke
 	args := innerColumns[len(keys):]
 	for i, a := range aggregates {
 		if a.Distinct {
-			final[i] = Aggregate{Func: a.Func, Args: []*Expr{nullIfAny(args[:len(a.Args)])}, Type: a.Type}
+			final[i] = Aggregate{Func: a.Func, Args: []*Expr{nullIfAny(args[:len(a.Args)])}, Type: a.Type, Whole: a.Whole.of(args[0])}
 			args = args[len(a.Args):]
 		} else {
 			final[i] = Aggregate{Func: a.Func.Merged(), Args: partials[:1], Type: a.Type}

@@ -16,8 +16,15 @@ var rankType = batch.Type{Kind: batch.BigInt}
 
 // rankOf returns the column that gives the order of a node's rows, if it would have to sort to keep that order.
 func rankOf(n Node) *Expr {
-	if g, ok := Unfiltered(n).(*grouping); ok && len(g.keys) > 0 {
-		return g.rank
+	switch n := Unfiltered(n).(type) {
+	case *grouping:
+		if len(n.keys) > 0 {
+			return n.rank
+		}
+	case *windowing:
+		return n.rank()
+	case *ranking:
+		return n.rank
 	}
 	return nil
 }
