@@ -36,6 +36,8 @@ type Traits struct {
 	Pinned bool
 	// Tick is the precision of the times that versions are made from.
 	Tick time.Duration
+	// Request is the size of the largest read, a power of two, if less than the usual is better.
+	Request int64
 	// InOrder says that a draft takes one part at a time.
 	InOrder bool
 }

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,11 @@ func (s *Store) Open(ctx context.Context, entry backends.Entry) (backends.File, 
 	if s.traits.Pinned {
 		return f, nil
 	}
-	now, err := f.seal()
+	look := f.seal
+	if entry.Seal != "" && entry.Size > smallFile {
+		look = f.now // compare reads the ends, if it must
+	}
+	now, err := look()
 	if err == nil && entry.Seal == "" && now.Size > entry.Size {
 		_ = f.Close()
 		entry, f = now, s.newFile(ctx, now, full)
@@ -69,7 +74,7 @@ type file struct {
 
 func (s *Store) newFile(ctx context.Context, entry backends.Entry, full string) *file {
 	f := &file{store: s, entry: entry, full: full}
-	f.window = newWindow(ctx, entry.Size, &s.buffered, f.fetch)
+	f.window = newWindow(ctx, entry.Size, cmp.Or(s.traits.Request, mostRequest), &s.buffered, f.fetch)
 	return f
 }
 

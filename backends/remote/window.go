@@ -20,19 +20,21 @@ const (
 	surelyScan   = 4 << 20   // a run this long is no header, sample or stretch of one column
 	mostAhead    = 64 << 20
 	mostBehind   = 24 << 20  // kept for reads that overlap or lag
-	storeBudget  = 256 << 20 // past this, the files of a store keep only one request ahead and one behind
+	storeBudget  = 256 << 20 // past this, the files of a store keep little ahead and behind
 	mostRuns     = 256
 )
 
 // window reads a file through requests that are made in parallel, and ahead of
 // a reader that is moving forward. It bets no more bytes on what comes next than
-// the reader has just read in a row (or a few times that, after a long run),
-// less those it bet before and nobody used. So a scan soon has many requests in flight, while one that stops early, or
-// picks a column out of a Parquet file, fetches little that it does not need.
+// the reader has just read in a row (or a few times that, after a long run), less
+// those it bet before and nobody used. So a scan soon has many requests in
+// flight, while one that stops early, or picks a column out of a Parquet file,
+// fetches little that it does not need.
 type window struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	size   int64
+	most   int64 // bytes in one request
 	fetch  func(ctx context.Context, p []byte, offset int64) error
 	shared *atomic.Int64 // bytes held by all files of the store
 	eager  atomic.Bool
@@ -60,8 +62,8 @@ type extent struct {
 	used    int64 // by the window's clock
 }
 
-func newWindow(ctx context.Context, size int64, shared *atomic.Int64, fetch func(context.Context, []byte, int64) error) *window {
-	w := &window{size: size, fetch: fetch, shared: shared}
+func newWindow(ctx context.Context, size, most int64, shared *atomic.Int64, fetch func(context.Context, []byte, int64) error) *window {
+	w := &window{size: size, most: most, fetch: fetch, shared: shared}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	return w
 }
@@ -124,7 +126,7 @@ func (w *window) claim(want span) []*extent {
 	for at := want.start; at < want.end; {
 		i, gap := w.find(at)
 		if gap > 0 {
-			w.request(i, span{at, at + min(gap, max(want.end-at, leastRequest), mostRequest)})
+			w.request(i, span{at, at + min(gap, max(want.end-at, leastRequest), w.most)})
 		}
 		e := w.extents[i]
 		if !e.touched {
@@ -171,7 +173,7 @@ func (w *window) readAhead(from, run int64) {
 		bet *= 4
 	}
 	reach := min(bet, mostAhead, max(storeBudget-w.shared.Load()+w.unread, mostRequest))
-	step := min(max(int64(1)<<bits.Len64(uint64(reach/4)), leastAhead), mostRequest)
+	step := min(max(int64(1)<<bits.Len64(uint64(reach/4)), leastAhead), w.most)
 	for at := from; at < w.size; {
 		i, gap := w.find(at)
 		length := min(gap, step-at%step)
@@ -206,7 +208,7 @@ func (w *window) request(i int, s span) {
 func (w *window) trim() {
 	behind := int64(mostBehind)
 	if w.shared.Load() > storeBudget {
-		behind = mostRequest
+		behind = 2 * w.most
 	}
 	for w.held-w.unread > behind || w.unread > mostAhead+mostBehind {
 		touched := w.held-w.unread > behind

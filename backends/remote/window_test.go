@@ -23,7 +23,7 @@ func mark(p []byte, offset int64) {
 }
 
 func (c *counter) open(t *testing.T, size int64) *window {
-	w := newWindow(t.Context(), size, &c.held, func(_ context.Context, p []byte, offset int64) error {
+	w := newWindow(t.Context(), size, mostRequest, &c.held, func(_ context.Context, p []byte, offset int64) error {
 		mark(p, offset)
 		return nil
 	})

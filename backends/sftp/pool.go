@@ -10,24 +10,34 @@ import (
 	"sync"
 
 	"github.com/pkg/sftp"
+	"golang.org/x/crypto/ssh"
 
 	"ccvfs/backends/remote"
 )
 
 const (
 	// A session has at most this many bytes in flight, however fast the line, so large reads need several.
-	sshWindow    = 2 << 20
-	mostSessions = 8
+	sshWindow       = 2 << 20
+	mostSessions    = 16
+	mostConnections = 8
+	openSSHSessions = 8 // on one connection, which costs both ends less than a login for each
+	lanesPerSession = 2 // so that one transfer runs while the next opens its file
 
 	safePacket    = 32 << 10  // what every server must take
 	openSSHPacket = 255 << 10 // what OpenSSH takes since it began to state its limits
 )
 
-// session is one connection. Any number of calls share it.
+// session is one channel of a connection. Any number of calls share it.
 type session struct {
 	*sftp.Client
+	conn   *connection
 	packet int
 	load   int // bytes and calls in flight; guarded by the pool
+}
+
+type connection struct {
+	*ssh.Client
+	sessions int // open or opening; guarded by the pool
 }
 
 type pool struct {
@@ -39,12 +49,14 @@ type pool struct {
 
 	mu       sync.Mutex
 	sessions []*session
-	opening  int
-	most     int
+	dialing  int
+	// most is the limit on connections, and each that on the sessions of one. The server may lower both.
+	most, each int
 }
 
 func newPool(login login) *pool {
-	p := &pool{login: login, most: min(cmp.Or(login.Connections, mostSessions), mostSessions), lanes: make(chan struct{}, mostSessions+1)}
+	p := &pool{login: login, lanes: make(chan struct{}, lanesPerSession*mostSessions)}
+	p.most = min(cmp.Or(login.Connections, mostConnections), mostConnections)
 	p.addLane()
 	return p
 }
@@ -97,7 +109,7 @@ func (p *pool) take(ctx context.Context, load int) (*session, error) {
 		if s := p.leastBusy(load); s != nil {
 			return s, nil
 		}
-		if err := p.open(ctx); err != nil {
+		if err := p.connect(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -118,39 +130,71 @@ func (p *pool) leastBusy(load int) *session {
 func (p *pool) grow() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	idle := slices.ContainsFunc(p.sessions, func(s *session) bool { return s.load == 0 })
-	if idle || len(p.sessions) == 0 || len(p.sessions)+p.opening >= p.most {
-		return
-	}
-	p.opening++
-	go func() {
-		err := p.open(context.Background())
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if p.opening--; err != nil && len(p.sessions) > 0 {
-			p.most = len(p.sessions) // the server allows no more
+	conns := map[*connection]bool{}
+	for _, s := range p.sessions {
+		if conns[s.conn] = true; s.load == 0 {
+			return
 		}
-	}()
+	}
+	for conn := range conns {
+		if conn.sessions < p.each {
+			conn.sessions++
+			go p.share(conn)
+			return
+		}
+	}
+	if count := len(conns) + p.dialing; len(conns) > 0 && count < p.most && count*p.each < mostSessions {
+		p.dialing++
+		go func() {
+			err := p.connect(context.Background())
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			if p.dialing--; err != nil && len(p.sessions) > 0 {
+				p.most = max(p.most-1, 1)
+			}
+		}()
+	}
 }
 
-func (p *pool) open(ctx context.Context) error {
+func (p *pool) share(conn *connection) {
+	if p.open(conn) != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.each = max(p.each-1, 1)
+	}
+}
+
+func (p *pool) connect(ctx context.Context) error {
 	conn, err := p.login.dial(ctx)
+	if err == nil {
+		if err = p.open(&connection{conn, 1}); err != nil {
+			_ = conn.Close()
+		}
+	}
+	return err
+}
+
+// open adds a session, with which its connection ends.
+func (p *pool) open(conn *connection) error {
+	client, err := sftp.NewClient(conn.Client, sftp.MaxPacketUnchecked(openSSHPacket), sftp.UseFstat(true))
 	if err != nil {
 		return err
 	}
-	client, err := sftp.NewClient(conn, sftp.MaxPacketUnchecked(openSSHPacket), sftp.UseFstat(true))
-	if err != nil {
-		_ = conn.Close()
-		return err
-	}
-	s := &session{Client: client, packet: safePacket}
-	if _, ok := client.HasExtension("limits@openssh.com"); ok && strings.Contains(string(conn.ServerVersion()), "OpenSSH") {
+	s, openSSH := &session{Client: client, conn: conn, packet: safePacket}, strings.Contains(string(conn.ServerVersion()), "OpenSSH")
+	if _, ok := client.HasExtension("limits@openssh.com"); ok && openSSH {
 		s.packet = openSSHPacket
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.each == 0 {
+		if p.each = 1; openSSH {
+			p.each = openSSHSessions
+		}
+	}
 	p.sessions = append(p.sessions, s)
-	p.addLane()
+	for range lanesPerSession {
+		p.addLane()
+	}
 	go func() {
 		_ = client.Wait()
 		_ = conn.Close()

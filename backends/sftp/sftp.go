@@ -32,7 +32,9 @@ func New(link *remote.Link, address, root string, s settings.Store) *Driver {
 }
 
 // Traits says that times are whole seconds. Calls share sessions, so many can run at once.
-func (*Driver) Traits() remote.Traits { return remote.Traits{Calls: 64, Tick: time.Second} }
+func (*Driver) Traits() remote.Traits {
+	return remote.Traits{Calls: 64, Tick: time.Second, Request: sshWindow}
+}
 
 // confine gives the real path of name, if that is within the root.
 func (d *Driver) confine(s *session, name string) (string, error) {
