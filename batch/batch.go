@@ -64,4 +64,12 @@ type Bound struct {
 	Column int
 	// Low and High hold one value of the column's type, or are nil for an open end.
 	Low, High *Vector
+	// Nulls says that NULL is wanted too.
+	Nulls bool
+}
+
+// End is the highest or the lowest values of one of the scanned columns.
+type End struct {
+	Column int
+	High   bool
 }

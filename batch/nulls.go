@@ -23,6 +23,15 @@ func (n *Nulls) Set(row int) {
 	(*n)[row/64] |= 1 << (uint(row) % 64)
 }
 
+// Add marks the rows that are NULL in other too.
+func (n *Nulls) Add(other Nulls) {
+	shared := min(len(*n), len(other))
+	for i, word := range other[:shared] {
+		(*n)[i] |= word
+	}
+	*n = append(*n, other[shared:]...)
+}
+
 // Count is the number of NULL rows.
 func (n Nulls) Count() int {
 	count := 0

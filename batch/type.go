@@ -32,6 +32,9 @@ const (
 // HasSpans reports whether values of this kind are runs of bytes.
 func (k Kind) HasSpans() bool { return k <= JSON }
 
+// HasInts reports whether values of this kind are whole numbers, which only a wide Decimal keeps outside Ints.
+func (k Kind) HasInts() bool { return !k.HasSpans() && k != Double }
+
 // Exact reports whether this kind holds whole or decimal numbers.
 func (k Kind) Exact() bool { return k >= Boolean && k <= Decimal }
 

@@ -187,9 +187,8 @@ func (v *Vector) Repeat(from *Vector, row, count int) {
 		clear(v.Codes)
 	}
 	if from.Nulls.Has(row) {
-		for i := range count {
-			v.Nulls.Set(i)
-		}
+		v.Nulls = repeat(v.Nulls, []uint64{1<<64 - 1}, 0, count/64)
+		v.Nulls = append(v.Nulls, 1<<(count%64)-1)[:(count+63)/64]
 	}
 }
 

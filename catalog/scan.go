@@ -24,6 +24,10 @@ type Scan struct {
 	// columns in their order, and returns the rows of the files to read.
 	KeepFiles func(files *batch.Batch) ([]int32, error)
 	Bounds    []batch.Bound
+	// SameParts makes cached rows come in the parts that reading their file gives.
+	SameParts bool
+	// Peek, if set, asks only for some rows near one end of a column, and only if they are at hand.
+	Peek *batch.End
 	// Reject, if set, receives each bad row that errorLimit lets the scan skip,
 	// with the context of the part that met it. Calls may overlap.
 	Reject func(ctx context.Context, bad BadRow) error
@@ -146,7 +150,7 @@ func (t *Table) scan(ctx context.Context, scan Scan, verbatim bool) (batch.Strea
 	fetched := 0
 	stream := batch.Concat(len(pieces), func(i int) (batch.Stream, error) {
 		for ; fetched < min(i+openAtOnce, 2*i+2, len(pieces)); fetched++ {
-			if p := &pieces[fetched]; p.member.source.Remote && p.member.small() && !s.cached(p) {
+			if p := &pieces[fetched]; p.member.source.Remote && p.member.small() && s.Peek == nil && !s.cached(p) {
 				fetching.Go(func() { p.member.hold(ctx) })
 			}
 		}
@@ -226,9 +230,7 @@ func (s *scanner) open(ctx context.Context, p *piece, pathRow int) (batch.Stream
 	warn := func(message string) { tables.Warn(ctx, p.path()+": "+message) }
 	request := s.cacheRequest(p)
 	request.Warn = warn
-	stream, err := p.member.source.catalog.columns.Scan(ctx, request, func(fill *cache.Fill) (batch.Stream, error) {
-		return s.readFile(tables.WithWarnings(ctx, fill.Warn), p, fill)
-	})
+	stream, err := s.throughCache(ctx, p, request)
 	if err != nil {
 		return nil, err
 	}
@@ -238,11 +240,21 @@ func (s *scanner) open(ctx context.Context, p *piece, pathRow int) (batch.Stream
 	}), nil
 }
 
+func (s *scanner) throughCache(ctx context.Context, p *piece, request cache.Request) (batch.Stream, error) {
+	columns := p.member.source.catalog.columns
+	if s.Peek != nil {
+		return columns.Peek(request, batch.End{Column: s.outputs[s.Peek.Column], High: s.Peek.High}), nil
+	}
+	return columns.Scan(ctx, request, func(fill *cache.Fill) (batch.Stream, error) {
+		return s.readFile(tables.WithWarnings(ctx, fill.Warn), p, fill)
+	})
+}
+
 func (s *scanner) cacheRequest(p *piece) cache.Request {
 	if s.verbatim || !p.member.source.catalog.keepsColumns || slices.ContainsFunc(s.places, func(place int) bool { return place < 0 }) {
 		return cache.Request{}
 	}
-	request := cache.Request{File: p.key, Rows: p.file.Outline().Rows, Size: p.member.entry.Size, Bounds: s.bounds}
+	request := cache.Request{File: p.key, Rows: p.file.Outline().Rows, Size: p.member.entry.Size, Bounds: s.bounds, SameParts: s.SameParts}
 	for _, place := range s.places {
 		request.Columns = append(request.Columns, p.reader.Signature(place))
 	}
@@ -264,8 +276,9 @@ func (s *scanner) readFile(ctx context.Context, p *piece, fill *cache.Fill) (bat
 		fill.Abandon()
 		return s.reject(ctx, BadRow{File: p.path(), Fault: fault, Unit: p.file.Outline().Unit})
 	}}
-	if want.Bounds = s.bounds; len(s.bounds) > 0 && !p.file.Untyped() {
-		fill.Abandon() // the format may skip blocks
+	want.Bounds = slices.DeleteFunc(slices.Clone(s.bounds), func(bound batch.Bound) bool { return bound.Nulls })
+	if len(want.Bounds) > 0 && !p.file.Untyped() {
+		fill.MaySkip()
 	}
 	var stream batch.Stream
 	if err := batch.Guard(func() (err error) { stream, err = p.reader.Scan(ctx, in, want); return err }); err != nil {

@@ -157,7 +157,7 @@ func TestSimultaneousScansParseAFileOnce(t *testing.T) {
 
 func TestCachedBlocksAreSkippedOnlyOutsideTheBounds(t *testing.T) {
 	random, content := rand.New(rand.NewPCG(3, 4)), []byte("n,s\n")
-	for n := range 20_000 {
+	for n := range 100_000 {
 		content = fmt.Appendf(content, "%d,%c\n", n, 'a'+random.IntN(3))
 	}
 	f := newFixture(t, map[string]string{"t.csv": string(content)}, "blockSize=4096")
@@ -166,13 +166,13 @@ func TestCachedBlocksAreSkippedOnlyOutsideTheBounds(t *testing.T) {
 	all, err := rows(t.Context(), table, nil)
 	f.must(err)
 	for range 50 {
-		low := random.Int64N(19_000)
+		low := random.Int64N(99_000)
 		high := low + random.Int64N(1000)
 		got, err := rows(t.Context(), table, func(scan *Scan) {
 			scan.Bounds = []batch.Bound{{Low: &batch.Vector{Ints: []int64{low}}, High: &batch.Vector{Ints: []int64{high}}}}
 		})
 		f.must(err)
-		if at := slices.Index(got, all[low]); at < 0 || len(got) > 4000 || !slices.Equal(got[at:][:high-low+1], all[low:high+1]) {
+		if at := slices.Index(got, all[low]); at < 0 || len(got) > len(all)/10 || !slices.Equal(got[at:][:high-low+1], all[low:high+1]) {
 			t.Fatalf("%d to %d: got %d rows", low, high, len(got))
 		}
 	}

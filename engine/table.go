@@ -119,7 +119,9 @@ func (t *table) DataLength(*sql.Context) (uint64, error) {
 
 func (t *table) Scan(ctx *sql.Context, scan catalog.Scan) (batch.Stream, error) {
 	r := t.run
-	if t.files == nil {
+	if t.files == nil && scan.Peek != nil {
+		return batch.Of(), nil
+	} else if t.files == nil {
 		return t.provided.Scan(ctx, r.session, scan.Columns)
 	}
 	if scan.Reject = r.hooks.Reject; scan.Reject == nil {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"unsafe"
 
 	"ccvfs/batch"
 )
@@ -62,6 +63,16 @@ func Extend[T any](s []T, n int) []T {
 	return s
 }
 
+// Zeros is make for a slice that is read before it is written. Reading first would make the system map each fresh page twice.
+func Zeros[T any](n int) []T {
+	const page = 4096
+	s, zero := make([]T, n), *new(T)
+	for i := 0; i < n; i += page / int(unsafe.Sizeof(zero)) {
+		s[i] = zero
+	}
+	return s
+}
+
 func reserve[T any](s []T, more int) []T {
 	if len(s)+more > cap(s) {
 		return slices.Grow(s, max(more, len(s)))
@@ -115,13 +126,14 @@ func AppendRows(dst, src *batch.Vector, rows []int32) {
 			}
 		}
 	}
-	dst.Ints = appendPicked(dst.Ints, src.Ints, rows)
-	dst.Floats = appendPicked(dst.Floats, src.Floats, rows)
-	dst.Spans = appendPicked(dst.Spans, src.Spans, rows)
+	dst.Ints = AppendPicked(dst.Ints, src.Ints, rows)
+	dst.Floats = AppendPicked(dst.Floats, src.Floats, rows)
+	dst.Spans = AppendPicked(dst.Spans, src.Spans, rows)
 	adoptText(dst, start, src.Data)
 }
 
-func appendPicked[T any](dst, src []T, rows []int32) []T {
+// AppendPicked adds the given elements of src to dst, unless src is empty.
+func AppendPicked[T any](dst, src []T, rows []int32) []T {
 	if len(src) == 0 {
 		return dst
 	}
@@ -133,6 +145,14 @@ func appendPicked[T any](dst, src []T, rows []int32) []T {
 	return dst[:len(dst)+len(rows)]
 }
 
+// TextSize is the bytes that a copy of each value takes.
+func TextSize(spans []batch.Span) (size int) {
+	for _, span := range spans {
+		size += int(span.End - span.Start)
+	}
+	return size
+}
+
 // shortText is copied whole, which is cheaper than a call that copies less.
 const shortText = 16
 
@@ -141,11 +161,8 @@ func adoptText(v *batch.Vector, start int, data []byte) {
 	if len(v.Spans) <= start {
 		return
 	}
-	spans, size := v.Spans[start:], 0
-	for _, span := range spans {
-		size += int(span.End - span.Start)
-	}
-	at := len(v.Data)
+	spans := v.Spans[start:]
+	at, size := len(v.Data), TextSize(spans)
 	own := reserve(v.Data, size+shortText)[:at+size+shortText]
 	for i, span := range spans {
 		from, length := int(span.Start), int(span.End-span.Start)
@@ -237,3 +254,6 @@ func Bit(b bool) int {
 	}
 	return 0
 }
+
+// AtMost is min without a branch, which the compiler would use for an index.
+func AtMost(n, limit uint64) uint64 { return n - (n-limit)&-uint64(Bit(n > limit)) }

@@ -2,62 +2,79 @@ package cache
 
 import (
 	"math"
+	"slices"
 
 	"ccvfs/batch"
+	"ccvfs/batch/column"
 )
 
-// block is one column of one batch.
+// block is a few thousand rows of one column. Packing them makes room for more,
+// and is faster to scan, as unpacking into a core's cache takes less time than reading from memory.
 type block struct {
-	*batch.Vector
+	rest batch.Vector // all but what the fields below stand for
+	ints column.Packed
+	// codes pick the text of each row from dictionary.
+	codes      []uint16
+	dictionary []batch.Span
 	// low and high bound the values of a vector that uses Ints.
 	low, high int64
 }
 
-func newBlock(lent *batch.Vector) block {
-	b := block{low: math.MinInt64, high: math.MaxInt64}
-	if b.Vector = withDictionary(lent); b.Vector == nil {
-		b.Vector = lent.Clone()
+func pack(lent *batch.Vector, dictionary *column.Dictionary) *block {
+	b := &block{rest: batch.Vector{Type: lent.Type, Nulls: slices.Clone(lent.Nulls)}, low: math.MinInt64, high: math.MaxInt64}
+	if len(lent.Ints) > 0 {
+		b.low, b.high = column.RangeOf(lent)
 	}
-	if len(b.Ints) > 0 {
-		b.low, b.high = math.MaxInt64, math.MinInt64
-		for row, value := range b.Ints {
-			if value != 0 || !b.Nulls.Has(row) {
-				b.low, b.high = min(b.low, value), max(b.high, value)
-			}
-		}
+	step := int64(1)
+	if lent.Type.Kind >= batch.Time {
+		step = batch.Second
+	}
+	var packed bool
+	if b.ints, packed = column.Pack(lent.Ints, step); packed {
+		return b
+	}
+	if len(lent.Spans) == 0 || !dictionary.Build(lent) || len(dictionary.Entries.Spans) > math.MaxUint16 {
+		b.rest = *lent.Clone()
+		return b
+	}
+	entries := dictionary.Entries.Clone()
+	b.rest.Data, b.dictionary, b.codes = entries.Data, entries.Spans, make([]uint16, len(lent.Spans))
+	for row, code := range dictionary.Codes {
+		b.codes[row] = uint16(code)
 	}
 	return b
 }
 
-// withDictionary copies text that repeats with each value held once, which also speeds up grouping. It is nil for other vectors.
-func withDictionary(lent *batch.Vector) *batch.Vector {
-	const trial = 256 // rows after which most values must be repeats
-	if len(lent.Spans) == 0 || len(lent.Codes) > 0 {
-		return nil
+// unpack returns the block's rows, in the memory of v if they need any.
+func (b *block) unpack(v *batch.Vector, rows int) *batch.Vector {
+	if b.ints.Size()+len(b.codes) == 0 {
+		return &b.rest
 	}
-	var values batch.Vector
-	known := map[string]uint32{}
-	codes := make([]uint32, len(lent.Spans))
-	for row := range codes {
-		code, ok := known[string(lent.Bytes(row))]
-		if !ok {
-			if code = uint32(len(known)); int(code) > trial/2+row/8 {
-				return nil
-			}
-			known[string(lent.Bytes(row))] = code
-			values.AppendBytes(lent.Bytes(row))
-		}
-		codes[row] = code
+	v.Reset(b.rest.Type)
+	v.Nulls, v.Data = b.rest.Nulls, b.rest.Data
+	if len(b.codes) == 0 {
+		v.Ints = batch.Resize(v.Ints, rows)
+		b.ints.Unpack(v.Ints)
+		return v
 	}
-	spans := make([]batch.Span, len(codes))
-	for row, code := range codes {
-		spans[row] = values.Spans[code]
+	v.Codes, v.Spans, v.CodeCount = batch.Resize(v.Codes, rows), batch.Resize(v.Spans, rows), len(b.dictionary)
+	codes, spans, dictionary := v.Codes[:len(b.codes)], v.Spans[:len(b.codes)], b.dictionary
+	for row, code := range b.codes {
+		codes[row], spans[row] = uint32(code), dictionary[code]
 	}
-	return &batch.Vector{Type: lent.Type, Nulls: append(batch.Nulls(nil), lent.Nulls...), Spans: spans, Data: values.Data, Codes: codes, CodeCount: len(known)}
+	return v
+}
+
+func (b *block) footprint() int64 {
+	const header = 128
+	return b.rest.Footprint() + int64(header+b.ints.Size()+2*cap(b.codes)+8*cap(b.dictionary))
 }
 
 // outside reports whether no value of the block lies within the bound.
-func (b block) outside(bound batch.Bound) bool {
+func (b *block) outside(bound batch.Bound) bool {
+	if bound.Nulls && len(b.rest.Nulls) > 0 {
+		return false
+	}
 	return bound.Low != nil && len(bound.Low.Ints) == 1 && b.high < bound.Low.Ints[0] ||
 		bound.High != nil && len(bound.High.Ints) == 1 && b.low > bound.High.Ints[0]
 }

@@ -43,7 +43,7 @@ func source(seed uint64, rows int, keys, step int64) ([]record, *rel.Source) {
 	s := &rel.Source{Rows: float64(rows), Columns: []*compute.Expr{
 		compute.NewColumn("id", bigint), compute.NewColumn("key", bigint), compute.NewColumn("amount", bigint), compute.NewColumn("name", batch.Type{}),
 	}}
-	s.Read = func(places []int, _ []*compute.Expr) *rel.Step {
+	s.Read = func(reading rel.Reading) *rel.Step {
 		var batches []*batch.Batch
 		for chunk := range slices.Chunk(records, 120) {
 			all := batch.New([]batch.Column{{Type: bigint}, {Type: bigint}, {Type: bigint}, {}}).Cols
@@ -54,7 +54,7 @@ func source(seed uint64, rows int, keys, step int64) ([]record, *rel.Source) {
 				all[3].AppendString(record.name)
 			}
 			b := &batch.Batch{Rows: len(chunk)}
-			for _, place := range places {
+			for _, place := range reading.Places {
 				b.Cols = append(b.Cols, all[place])
 			}
 			batches = append(batches, b)

@@ -12,6 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/mysql"
 
+	"ccvfs/batch"
 	"ccvfs/engine/exact/value"
 )
 
@@ -205,26 +206,31 @@ func parameter[T any](s *site, i int) func(any) T {
 }
 
 // fn1 to fn4 declare strict functions. The Go types of their parameters say how to cast the arguments.
+// One with a result other than any, and with up to three arguments, also runs on vectors.
 
-func fn1[A any](typ sql.Type, f func(A) (any, error)) binder {
+func fn1[A, R any](typ sql.Type, f func(A) (R, error)) binder {
 	return func(s site) sql.Expression {
 		s.takes(1, 1)
-		a := parameter[A](&s, 0)
-		return s.call(typ, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+		a, readA := parameter[A](&s, 0), reader[A]()
+		direct := unboxed(readA != nil, func(v []*batch.Vector, row int32) (R, error) { return f(readA(v[0], row)) })
+		return direct.with(s.call(typ, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
 			x, err := args[0].Eval(ctx, row)
 			if x == nil || err != nil {
 				return nil, err
 			}
-			return f(a(x))
-		})
+			return boxed(f(a(x)))
+		}))
 	}
 }
 
-func fn2[A, B any](typ sql.Type, f func(A, B) (any, error)) binder {
+func fn2[A, B, R any](typ sql.Type, f func(A, B) (R, error)) binder {
 	return func(s site) sql.Expression {
 		s.takes(2, 2)
-		a, b := parameter[A](&s, 0), parameter[B](&s, 1)
-		return s.call(typ, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+		a, b, readA, readB := parameter[A](&s, 0), parameter[B](&s, 1), reader[A](), reader[B]()
+		direct := unboxed(readA != nil && readB != nil, func(v []*batch.Vector, row int32) (R, error) {
+			return f(readA(v[0], row), readB(v[1], row))
+		})
+		return direct.with(s.call(typ, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
 			x, err := args[0].Eval(ctx, row)
 			if err != nil {
 				return nil, err
@@ -233,16 +239,20 @@ func fn2[A, B any](typ sql.Type, f func(A, B) (any, error)) binder {
 			if x == nil || y == nil || err != nil {
 				return nil, err
 			}
-			return f(a(x), b(y))
-		})
+			return boxed(f(a(x), b(y)))
+		}))
 	}
 }
 
-func fn3[A, B, C any](typ sql.Type, f func(A, B, C) (any, error)) binder {
+func fn3[A, B, C, R any](typ sql.Type, f func(A, B, C) (R, error)) binder {
 	return func(s site) sql.Expression {
 		s.takes(3, 3)
 		a, b, c := parameter[A](&s, 0), parameter[B](&s, 1), parameter[C](&s, 2)
-		return s.strict(typ, func(v []any) (any, error) { return f(a(v[0]), b(v[1]), c(v[2])) })
+		readA, readB, readC := reader[A](), reader[B](), reader[C]()
+		direct := unboxed(readA != nil && readB != nil && readC != nil, func(v []*batch.Vector, row int32) (R, error) {
+			return f(readA(v[0], row), readB(v[1], row), readC(v[2], row))
+		})
+		return direct.with(s.strict(typ, func(v []any) (any, error) { return boxed(f(a(v[0]), b(v[1]), c(v[2]))) }))
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package scalar implements MySQL's operators and scalar functions. Binding a
 // name to its arguments settles the result type and casts the arguments, so
-// evaluation has no choices left. It may import engine/exact/value.
+// evaluation has no choices left. It may import batch and engine/exact/value.
 package scalar
 
 import (
@@ -20,6 +20,8 @@ type evaluator func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, 
 type Call struct {
 	Name string
 	Args []sql.Expression
+	// Unboxed, if set, gives the same results for vectors.
+	Unboxed Unboxed
 
 	typ          sql.Type
 	eval         evaluator

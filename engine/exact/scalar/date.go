@@ -6,17 +6,21 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"ccvfs/batch"
 	"ccvfs/engine/exact/value"
 )
 
 // epochDay is what TO_DAYS gives for 1970-01-01.
 const epochDay = 719528
 
-func dayNumber(t time.Time) int64 { return value.Midnight(t).Unix()/86400 + epochDay }
+func dayNumber(t time.Time) int64 {
+	days, _ := batch.SplitDateTime(t.UnixMicro())
+	return days + epochDay
+}
 
 func dateFunctions() library {
 	part := func(f func(time.Time) int) binder {
-		return fn1(types.Int64, func(t time.Time) (any, error) { return int64(f(t)), nil })
+		return fn1(types.Int64, func(t time.Time) (int64, error) { return int64(f(t)), nil })
 	}
 	name := func(layout string) binder {
 		return fn1(types.LongText, func(t time.Time) (any, error) { return t.Format(layout), nil })
@@ -45,7 +49,7 @@ func dateFunctions() library {
 		"to_days":    part(func(t time.Time) int { return int(dayNumber(t)) }),
 		"to_seconds": part(func(t time.Time) int { return int(t.Unix()) + epochDay*86400 }),
 		"from_days":  fn1(types.Date, func(n int64) (any, error) { return addDays(time.Unix(0, 0).UTC(), max(n, 0)-epochDay), nil }),
-		"datediff":   fn2(types.Int64, func(a, b time.Time) (any, error) { return dayNumber(a) - dayNumber(b), nil }),
+		"datediff":   fn2(types.Int64, func(a, b time.Time) (int64, error) { return dayNumber(a) - dayNumber(b), nil }),
 		"last_day": fn1(types.Date, func(t time.Time) (any, error) {
 			return time.Date(t.Year(), t.Month()+1, 0, 0, 0, 0, 0, time.UTC), nil
 		}),

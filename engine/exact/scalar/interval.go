@@ -23,24 +23,34 @@ func scaled(n, size int64) int64 {
 	if size == 0 {
 		return 0
 	}
-	return max(-farAway/size, min(n, farAway/size)) * size
+	most := farAway / max(size, -size)
+	return max(-most, min(n, most)) * size
 }
 
 func (i interval) times(n int64) interval {
 	return interval{scaled(n, i.months), scaled(n, i.microseconds)}
 }
 
-// addTo gives NULL outside the calendar. A day that the new month lacks becomes its last.
+// addTo gives NULL outside the calendar.
 func (i interval) addTo(t time.Time) any {
+	sum, _ := boxed(i.after(t))
+	return sum
+}
+
+// after makes a day that the new month lacks its last.
+func (i interval) after(t time.Time) (time.Time, error) {
 	if i.months != 0 {
 		months := int64(t.Year()*12+int(t.Month())-1) + i.months
 		if months < 12 || months >= 10000*12 {
-			return nil
+			return t, errNull
 		}
 		last := time.Date(int(months/12), time.Month(months%12+2), 0, 0, 0, 0, 0, time.UTC)
 		t = last.AddDate(0, 0, min(t.Day()-last.Day(), 0)).Add(t.Sub(value.Midnight(t)))
 	}
-	return value.InCalendar(value.Shift(t, i.microseconds))
+	if t = value.Shift(t, i.microseconds); t.Year() < 1 || t.Year() > 9999 {
+		return t, errNull
+	}
+	return t, nil
 }
 
 // A field is a simple unit, with the digits that it takes in the result of EXTRACT.
@@ -150,6 +160,10 @@ func addInterval(sign int64) binder {
 			typ, add = types.LongText, addToText(s.ctx, inDays)
 			s = s.with(toKind(s.ctx, s.args[0], typ), s.args[1], s.args[2])
 		}
+		if kind := value.KindOf(typ); len(fields) == 1 && s.kind(1) == value.Int && (kind == value.Date || kind == value.DateTime) {
+			unit := interval{sign * fields[0].size.months, sign * fields[0].size.microseconds}
+			return fn3(typ, func(t time.Time, n int64, _ string) (time.Time, error) { return unit.times(n).after(t) })(s)
+		}
 		return s.strict(typ, func(values []any) (any, error) {
 			by, ok := amount(values[1])
 			if !ok {
@@ -179,7 +193,7 @@ func addToText(ctx *sql.Context, inDays bool) func(any, interval) any {
 
 func timestampDiff(s site) sql.Expression {
 	size := fieldsOf(s.word(0))[0].size
-	return fn3(types.Int64, func(_ string, from, to time.Time) (any, error) {
+	return fn3(types.Int64, func(_ string, from, to time.Time) (int64, error) {
 		if size.months == 0 {
 			return (to.UnixMicro() - from.UnixMicro()) / size.microseconds, nil
 		}

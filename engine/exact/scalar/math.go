@@ -22,7 +22,7 @@ func mathematics() library {
 	}
 	return library{
 		"abs":         keepingDigits(absolute),
-		"sign":        fn1(types.Int64, func(f float64) (any, error) { return int64(cmp.Compare(f, 0)), nil }),
+		"sign":        fn1(types.Int64, func(f float64) (int64, error) { return int64(cmp.Compare(f, 0)), nil }),
 		"round":       optional(1, rounding(value.Nearest, math.RoundToEven), 0),
 		"truncate":    rounding(value.Truncate, math.Trunc),
 		"floor":       integral(value.Floor, math.Floor),
@@ -40,7 +40,7 @@ func mathematics() library {
 			}
 			return s.bind("/", s.bind("ln", s.args[1]), s.bind("ln", s.args[0]))
 		},
-		"pow":     fn2(types.Float64, func(x, y float64) (any, error) { return value.Finite(math.Pow(x, y)) }),
+		"pow":     fn2(types.Float64, func(x, y float64) (float64, error) { return finite(math.Pow(x, y)) }),
 		"power":   alias("pow"),
 		"sin":     ofDouble(math.Sin),
 		"cos":     ofDouble(math.Cos),
@@ -57,12 +57,19 @@ func mathematics() library {
 
 // ofDouble declares a function of a double that is NULL outside its domain.
 func ofDouble(f func(float64) float64) binder {
-	return fn1(types.Float64, func(x float64) (any, error) {
+	return fn1(types.Float64, func(x float64) (float64, error) {
 		if x = f(x); math.IsNaN(x) {
-			return nil, nil
+			return 0, errNull
 		}
-		return value.Finite(x)
+		return finite(x)
 	})
+}
+
+func finite(f float64) (float64, error) {
+	if math.IsInf(f, 0) || math.IsNaN(f) {
+		return 0, value.ErrOutOfRange
+	}
+	return f, nil
 }
 
 // log10 is exact for powers of ten, which Go's is not.
@@ -114,7 +121,7 @@ func rounding(mode value.Rounding, double func(float64) float64) binder {
 		s = s.with(precise(shown), toKind(s.ctx, s.args[1], types.Int64))
 		typ := value.Common(shown.Type(s.ctx), shown.Type(s.ctx))
 		if s.kind(0) == value.Double {
-			return fn2(typ, func(f float64, places int64) (any, error) { return roundDouble(f, places, double) })(s)
+			return fn2(typ, func(f float64, places int64) (float64, error) { return roundDouble(f, places, double) })(s)
 		}
 		if v, _ := constant(s.ctx, s.args[1]); v != nil && s.kind(0) == value.Decimal && typ != value.Loose {
 			places := max(0, min(must(value.AsInt(v)), int64(value.Scale(typ))))
@@ -126,14 +133,14 @@ func rounding(mode value.Rounding, double func(float64) float64) binder {
 	}
 }
 
-func roundDouble(f float64, places int64, round func(float64) float64) (any, error) {
+func roundDouble(f float64, places int64, round func(float64) float64) (float64, error) {
 	places = max(-400, min(places, 400))
 	power := math.Pow10(int(max(places, -places)))
 	switch {
 	case places < 0 && math.IsInf(power, 0):
 		return 0.0, nil
 	case places < 0:
-		return value.Finite(round(f/power) * power)
+		return finite(round(f/power) * power)
 	case math.IsInf(power, 0) || math.IsInf(f*power, 0):
 		return f, nil
 	}

@@ -23,14 +23,14 @@ func errTooLong() error {
 func textFunctions() library {
 	text, number := types.LongText, types.Int64
 	byCharacter := library{
-		"char_length": fn1(number, func(s string) (any, error) { return length(s), nil }),
-		"left":        fn2(text, func(s string, n int64) (any, error) { return s[:offset(s, n)], nil }),
-		"right":       fn2(text, func(s string, n int64) (any, error) { return s[offset(s, length(s)-max(n, 0)):], nil }),
+		"char_length": fn1(number, func(s string) (int64, error) { return length(s), nil }),
+		"left":        fn2(text, func(s string, n int64) (string, error) { return s[:offset(s, n)], nil }),
+		"right":       fn2(text, func(s string, n int64) (string, error) { return s[offset(s, length(s)-max(n, 0)):], nil }),
 		"substring":   optional(2, fn3(text, substring), math.MaxInt),
 		"insert":      fn4(text, insert),
 		"lpad":        fn3(text, pad(func(s, filler string) string { return filler + s })),
 		"rpad":        fn3(text, pad(func(s, filler string) string { return s + filler })),
-		"reverse": fn1(text, func(s string) (any, error) {
+		"reverse": fn1(text, func(s string) (string, error) {
 			characters := []rune(s)
 			slices.Reverse(characters)
 			return string(characters), nil
@@ -41,8 +41,8 @@ func textFunctions() library {
 		"repeat":          fn2(text, repeat),
 		"replace":         fn3(text, replace),
 		"substring_index": fn3(text, substringIndex),
-		"ltrim":           fn1(text, func(s string) (any, error) { return strings.TrimLeft(s, " "), nil }),
-		"rtrim":           fn1(text, func(s string) (any, error) { return strings.TrimRight(s, " "), nil }),
+		"ltrim":           fn1(text, func(s string) (string, error) { return strings.TrimLeft(s, " "), nil }),
+		"rtrim":           fn1(text, func(s string) (string, error) { return strings.TrimRight(s, " "), nil }),
 		"trim":            fn3(text, trim),
 		"find_in_set":     findInSet,
 		"strcmp": func(s site) sql.Expression {
@@ -65,9 +65,9 @@ func textFunctions() library {
 			s.takes(2, 2)
 			return s.bind("locate", s.args[1], s.args[0])
 		},
-		"length":     fn1(number, func(s string) (any, error) { return int64(len(s)), nil }),
-		"bit_length": fn1(number, func(s string) (any, error) { return int64(8 * len(s)), nil }),
-		"ascii":      fn1(number, func(s string) (any, error) { return int64((s + "\x00")[0]), nil }),
+		"length":     fn1(number, func(s string) (int64, error) { return int64(len(s)), nil }),
+		"bit_length": fn1(number, func(s string) (int64, error) { return int64(8 * len(s)), nil }),
+		"ascii":      fn1(number, func(s string) (int64, error) { return int64((s + "\x00")[0]), nil }),
 		"collation key": func(s site) sql.Expression {
 			return fn1(types.LongBlob, func(text string) (any, error) {
 				key, err := value.Key(s.ctx, text, s.typeOf(0))
@@ -131,7 +131,7 @@ func changeCase(change func(string) string) binder {
 		if s.takes(1, 1); s.kind(0) == value.Bytes {
 			return s.args[0]
 		}
-		return fn1(types.LongText, func(s string) (any, error) { return change(s), nil })(s)
+		return fn1(types.LongText, func(s string) (string, error) { return change(s), nil })(s)
 	}
 }
 
@@ -139,6 +139,9 @@ func length(s string) int64 { return int64(utf8.RuneCountInString(s)) }
 
 // offset returns the bytes that the first n characters of s take.
 func offset(s string, n int64) int {
+	if n >= int64(len(s)) {
+		return len(s)
+	}
 	for i := range s {
 		if n <= 0 {
 			return i
@@ -148,7 +151,7 @@ func offset(s string, n int64) int {
 	return len(s)
 }
 
-func substring(s string, position, n int64) (any, error) {
+func substring(s string, position, n int64) (string, error) {
 	if position < 0 {
 		position += length(s) + 1
 	}
@@ -170,58 +173,67 @@ func insert(s string, position, n int64, inserted string) (any, error) {
 	return s[:start] + inserted + s[start+offset(s[start:], n):], nil
 }
 
-func pad(join func(s, filler string) string) func(string, int64, string) (any, error) {
-	return func(s string, n int64, filler string) (any, error) {
+func pad(join func(s, filler string) string) func(string, int64, string) (string, error) {
+	return func(s string, n int64, filler string) (string, error) {
 		missing := n - length(s)
 		switch {
 		case n < 0:
-			return nil, nil
+			return "", errNull
 		case missing <= 0:
 			return s[:offset(s, n)], nil
 		case filler == "":
 			return s, nil
 		case n > longestText:
-			return nil, errTooLong()
+			return "", errTooLong()
 		}
 		filler = strings.Repeat(filler, int(missing/length(filler))+1)
 		return join(s, filler[:offset(filler, missing)]), nil
 	}
 }
 
-func repeat(s string, n int64) (any, error) {
+func repeat(s string, n int64) (string, error) {
 	if n <= 0 || s == "" {
 		return "", nil
 	}
 	if n > int64(longestText/len(s)) {
-		return nil, errTooLong()
+		return "", errTooLong()
 	}
 	return strings.Repeat(s, int(n)), nil
 }
 
-func replace(s, old, with string) (any, error) {
+func replace(s, old, with string) (string, error) {
 	if old == "" {
 		return s, nil
 	}
 	if len(with) > len(old) && strings.Count(s, old)*(len(with)-len(old)) > longestText {
-		return nil, errTooLong()
+		return "", errTooLong()
 	}
 	return strings.ReplaceAll(s, old, with), nil
 }
 
-func substringIndex(s, separator string, n int64) (any, error) {
-	if separator == "" {
+func substringIndex(s, separator string, n int64) (string, error) {
+	if separator == "" || n == 0 {
 		return "", nil
 	}
-	parts := strings.Split(s, separator)
-	count := int64(len(parts))
-	if n < 0 {
-		return strings.Join(parts[max(count+n, 0):], separator), nil
+	if n < 0 { // separators are found from the left even so, which shows where they overlap
+		n += int64(strings.Count(s, separator)) + 1
+		for ; n > 0; n-- {
+			_, s, _ = strings.Cut(s, separator)
+		}
+		return s, nil
 	}
-	return strings.Join(parts[:min(n, count)], separator), nil
+	rest := s
+	for range n {
+		var found bool
+		if _, rest, found = strings.Cut(rest, separator); !found {
+			return s, nil
+		}
+	}
+	return s[:len(s)-len(rest)-len(separator)], nil
 }
 
 // trim takes the side as the parser spells it: l, r or b.
-func trim(s, unwanted, side string) (any, error) {
+func trim(s, unwanted, side string) (string, error) {
 	for unwanted != "" && side != "r" && strings.HasPrefix(s, unwanted) {
 		s = s[len(unwanted):]
 	}
@@ -233,14 +245,14 @@ func trim(s, unwanted, side string) (any, error) {
 
 func concat(s site) sql.Expression {
 	s.takes(1, unlimited)
-	return s.with(each(s.args, s.text)...).strict(types.LongText, func(values []any) (any, error) {
+	return Unboxed(concatUnboxed).with(s.with(each(s.args, s.text)...).strict(types.LongText, func(values []any) (any, error) {
 		var joined strings.Builder
 		for _, v := range values {
 			part, _ := value.Format(s.ctx, v, types.LongText)
 			joined.WriteString(part)
 		}
 		return joined.String(), nil
-	})
+	}))
 }
 
 func concatWithSeparator(s site) sql.Expression {
@@ -278,14 +290,21 @@ func (s site) weigher() func(string) []rune {
 
 func locate(s site) sql.Expression {
 	weigh := s.weigher()
-	return fn3(types.Int64, func(needle, haystack string, position int64) (any, error) {
+	collation, _ := s.collation()
+	return fn3(types.Int64, func(needle, haystack string, position int64) (int64, error) {
+		if collation == sql.Collation_Default && position == 1 {
+			if at := strings.Index(haystack, needle); at >= 0 {
+				return length(haystack[:at]) + 1, nil
+			}
+			return 0, nil
+		}
 		wanted, weights := weigh(needle), weigh(haystack)
 		for ; position > 0 && position-1 <= int64(len(weights)-len(wanted)); position++ {
 			if slices.Equal(weights[position-1:][:len(wanted)], wanted) {
 				return position, nil
 			}
 		}
-		return int64(0), nil
+		return 0, nil
 	})(s)
 }
 

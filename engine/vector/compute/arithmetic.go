@@ -5,7 +5,6 @@ import (
 	"math/bits"
 
 	"ccvfs/batch"
-	"ccvfs/batch/column"
 )
 
 // calculate runs a node's kernel if it can, and otherwise its Function.
@@ -13,7 +12,7 @@ func (f *frame) calculate(n *node, s *slot) (_ *batch.Vector, err error) {
 	if s.args, err = f.evalAll(s.args, n.args); err != nil {
 		return nil, err
 	}
-	if n.Op == Call {
+	if n.Op == Call || n.Op == Direct {
 		return f.call(n, s)
 	}
 	out := &s.own
@@ -22,10 +21,7 @@ func (f *frame) calculate(n *node, s *slot) (_ *batch.Vector, err error) {
 		if v.Wide() {
 			return f.call(n, s)
 		}
-		out.Nulls = column.Extend(out.Nulls, max(len(out.Nulls), len(v.Nulls)))
-		for i, word := range v.Nulls {
-			out.Nulls[i] |= word
-		}
+		out.Nulls.Add(v.Nulls)
 	}
 	a, b := s.args[0], s.args[len(s.args)-1]
 	var ok bool
@@ -127,8 +123,8 @@ func (s *slot) calculateInts(out *batch.Vector, op Op, a, b *batch.Vector) bool 
 		return a.Type.Scale+b.Type.Scale == scale && multiply(results, a.Ints, b.Ints)
 	case Divide:
 		return divide(out, a.Ints, b.Ints, scale+b.Type.Scale-a.Type.Scale)
-	case Cast:
-		return cast(out, a)
+	case Cast, CastDown, CastUp, CastTowardZero:
+		return cast(out, a, op)
 	case Floor:
 		floor(results, a.Ints, b.Ints[0])
 	case Epoch:
@@ -238,7 +234,7 @@ func remainder(out *batch.Vector, x, y []int64) bool {
 	return true
 }
 
-func cast(out, v *batch.Vector) bool {
+func cast(out, v *batch.Vector, op Op) bool {
 	from, to := v.Type, out.Type
 	switch {
 	case from.Kind == batch.Date && to.Kind == batch.DateTime:
@@ -263,7 +259,7 @@ func cast(out, v *batch.Vector) bool {
 		if !shiftLeft(out.Ints, v.Ints, to.Scale-from.Scale) {
 			return false
 		}
-	case !shiftRight(out.Ints, v.Ints, from.Scale-to.Scale):
+	case !shiftRight(out.Ints, v.Ints, from.Scale-to.Scale, op):
 		return false
 	}
 	switch to.Kind {
@@ -275,13 +271,15 @@ func cast(out, v *batch.Vector) bool {
 	return false
 }
 
-func shiftRight(out, values []int64, digits int) bool {
+func shiftRight(out, values []int64, digits int, op Op) bool {
 	if digits >= len(batch.Pow10) {
 		return false
 	}
 	unit := uint64(batch.Pow10[digits])
+	// What is added to the size of a positive and of a negative value, before digits are cut off.
+	biases := map[Op][2]uint64{Cast: {unit / 2, unit / 2}, CastDown: {0, unit - 1}, CastUp: {unit - 1, 0}}[op]
 	for i, n := range values {
-		out[i] = int64((abs(n)+unit/2)/unit) ^ n>>63 - n>>63
+		out[i] = int64((abs(n)+biases[uint64(n)>>63])/unit) ^ n>>63 - n>>63
 	}
 	return true
 }

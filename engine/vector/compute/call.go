@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"ccvfs/batch"
-	"ccvfs/batch/column"
 	"ccvfs/engine/vector/keys"
 )
 
@@ -27,10 +26,15 @@ type memo struct {
 
 // call evaluates a node through its Function, once for each distinct row of s.args.
 func (f *frame) call(n *node, s *slot) (*batch.Vector, error) {
+	s.findVarying(n.args)
 	m := f.runner.memos[n.index]
 	if m == nil {
-		m = &memo{function: n.Function(), inputs: keys.New(Types(n.Args), maxMemo/32), results: batch.Vector{Type: n.Type}}
+		varying := slices.DeleteFunc(slices.Clone(n.Args), func(e *Expr) bool { return e.Op == Constant })
+		m = &memo{function: n.Function(), inputs: keys.New(Types(varying), maxMemo/32), results: batch.Vector{Type: n.Type}}
 		f.runner.memos[n.index] = m
+	}
+	if n.Op == Direct {
+		return s.callDirectly(n, m.function, f.rows)
 	}
 	if m.inputs.Footprint()+int64(len(m.results.Data)) > maxMemo {
 		if m.inputs.Len() > m.rows*7/8 {
@@ -40,19 +44,30 @@ func (f *frame) call(n *node, s *slot) (*batch.Vector, error) {
 		// Other frames may still borrow the old results' text.
 		m.results, m.rows = batch.Vector{Type: n.Type}, 0
 	}
-	if m.resting > 0 || slices.ContainsFunc(s.args, hasNegativeZero) {
+	if m.resting > 0 || slices.ContainsFunc(s.varying, hasNegativeZero) {
 		m.resting -= f.rows
-		s.own.Reset(n.Type)
-		s.rows[2] = column.Sequence(s.rows[2], f.rows)
-		return &s.own, m.function(&s.own, s.args, s.rows[2])
+		return s.callDirectly(n, m.function, f.rows)
 	}
 	m.rows += f.rows
-	ids, fresh := m.inputs.Add(&s.scratch, s.args, f.rows)
+	ids, fresh := m.inputs.Add(&s.scratch, s.varying, f.rows)
 	if err := m.function(&m.results, s.args, fresh); err != nil {
 		f.runner.memos[n.index] = nil // it has inputs without results
 		return nil, err
 	}
 	return s.gatherCoded(&m.results, ids), nil
+}
+
+// callDirectly remembers nothing, though it calls the function only once for each entry of a dictionary.
+func (s *slot) callDirectly(n *node, function Function, rows int) (*batch.Vector, error) {
+	s.own.Reset(n.Type)
+	if !s.coded.Reduce(s.varying, rows) {
+		return &s.own, function(&s.own, s.args, s.all(rows))
+	}
+	if err := function(&s.own, s.args, s.coded.Firsts); err != nil {
+		return nil, err
+	}
+	s.rows[2] = s.coded.Spread(s.rows[2], s.all(len(s.coded.Firsts)))
+	return s.gatherCoded(&s.own, s.rows[2]), nil
 }
 
 // hasNegativeZero finds the one value that a function can tell from another that is the same key.

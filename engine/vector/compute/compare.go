@@ -13,9 +13,9 @@ import (
 // The kernels here write each row to out and advance only past those that pass,
 // so that they have no branch to mispredict. They may let NULL rows pass.
 
-// test returns the rows of s.args for which n is want, in s.rows[0].
-func (s *slot) test(n *node, want bool) []int32 {
-	out, a := s.rows[0], s.args[0]
+// test returns the rows of s.args for which n is want, in out, which has an element for each.
+func (s *slot) test(n *node, out []int32, want bool) []int32 {
+	a := s.args[0]
 	switch n.Op {
 	case Equal, Less, LessOrEqual, Same:
 		return compare(out, n, a, s.args[1], want)
@@ -25,8 +25,20 @@ func (s *slot) test(n *node, want bool) []int32 {
 		}
 		ids := n.list.Find(&s.scratch, s.args, len(out))
 		return selectRows(out, want, func(row int) bool { return ids[row] != keys.Missing })
+	case within:
+		low, high := n.Value.Ints[0], n.Value.Ints[1]
+		if !a.Wide() {
+			return column.SelectRange(out, a.Ints, low, high, want)
+		}
+		return selectRows(out, want, func(row int) bool {
+			return a.Big[row].IsInt64() && low <= a.Big[row].Int64() && a.Big[row].Int64() <= high
+		})
 	case Like:
-		return n.like.selectRows(out, a, want, &s.rows[1])
+		if want {
+			return n.like.matching(out, a)
+		}
+		s.rows[1] = n.like.matching(batch.Resize(s.rows[1], len(out)), a)
+		return without(column.Sequence(out, len(out)), s.rows[1])
 	case IsNull:
 		return selectRows(out, want, a.Nulls.Has)
 	}
@@ -36,7 +48,7 @@ func (s *slot) test(n *node, want bool) []int32 {
 	case len(a.Floats) > 0:
 		return selectRows(out, want, func(row int) bool { return a.Floats[row] != 0 })
 	}
-	return selectRange(out, a.Ints, 0, 0, !want)
+	return column.SelectRange(out, a.Ints, 0, 0, !want)
 }
 
 // selectRows is small enough to be inlined together with its test.
@@ -75,11 +87,13 @@ func compare(out []int32, n *node, a, b *batch.Vector, want bool) []int32 {
 	case len(a.Spans) > 0:
 		return selectRows(out, want, func(row int) bool { return bytes.Equal(a.Bytes(row), b.Bytes(row)) })
 	case right.Op == Constant && op == Equal:
-		return selectRange(out, a.Ints, b.Ints[0], b.Ints[0], want)
+		return column.SelectRange(out, a.Ints, b.Ints[0], b.Ints[0], want)
 	case right.Op == Constant:
-		return selectRange(out, a.Ints, b.Ints[0], math.MaxInt64, !want)
+		return column.SelectRange(out, a.Ints, b.Ints[0], math.MaxInt64, !want)
 	case left.Op == Constant:
-		return selectRange(out, b.Ints, math.MinInt64, a.Ints[0], !want)
+		return column.SelectRange(out, b.Ints, math.MinInt64, a.Ints[0], !want)
+	case op == Less:
+		return column.SelectLess(out, a.Ints, b.Ints, want)
 	}
 	return compareNumbers(out, op, a.Ints, b.Ints, want)
 }
@@ -97,16 +111,6 @@ func compareNumbers[T int64 | float64](out []int32, op Op, a, b []T, want bool) 
 			out[kept] = int32(row)
 			kept += column.Bit(a[row] < b[row]) ^ unwanted
 		}
-	}
-	return out[:kept]
-}
-
-// selectRange picks the values from low to high, or all others.
-func selectRange(out []int32, values []int64, low, high int64, inside bool) []int32 {
-	kept, outside, width := 0, column.Bit(!inside), uint64(high-low)
-	for row, n := range values {
-		out[kept] = int32(row)
-		kept += column.Bit(uint64(n-low) <= width) ^ outside
 	}
 	return out[:kept]
 }
@@ -130,4 +134,31 @@ func selectText(out []int32, v *batch.Vector, text []byte, want bool) []int32 {
 		kept += equal ^ unwanted
 	}
 	return out[:kept]
+}
+
+// fuseRanges makes one test of a lower limit on a whole number and an upper one that follows it.
+func fuseRanges(conditions []*Expr) (fused []*Expr) {
+	for _, e := range Conjuncts(Test(And, conditions...)) {
+		if last := len(fused) - 1; last >= 0 {
+			subject, low, isLower := limitOf(fused[last], 0)
+			if same, high, isUpper := limitOf(e, 1); isLower && isUpper && same == subject {
+				fused[last] = &Expr{Op: within, Type: Boolean, Args: []*Expr{subject}, Value: &batch.Vector{Ints: []int64{low, high}}}
+				continue
+			}
+		}
+		fused = append(fused, e)
+	}
+	return fused
+}
+
+// limitOf finds the last value that a comparison allows, if it has a whole constant on the given side.
+func limitOf(e *Expr, side int) (subject *Expr, limit int64, ok bool) {
+	if e.Op != Less && e.Op != LessOrEqual || e.Args[side].Op != Constant {
+		return nil, 0, false
+	}
+	v := e.Args[side].Value
+	if len(v.Ints) == 0 || v.Nulls.Has(0) || v.Ints[0] == math.MinInt64 || v.Ints[0] == math.MaxInt64 {
+		return nil, 0, false
+	}
+	return e.Args[1-side], v.Ints[0] + int64(column.Bit(e.Op == Less)*(1-2*side)), true
 }

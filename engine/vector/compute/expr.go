@@ -1,6 +1,6 @@
 // Package compute evaluates expressions a vector at a time. It has kernels for
 // the common operations on values within 64 bits, and hands everything else to a
-// Function, once for each distinct input. It may import batch, column and keys.
+// Function, once for each distinct input. It may import batch and keys.
 package compute
 
 import (
@@ -18,15 +18,18 @@ const (
 	Column   Op = iota // stands for a column of the input, by its identity
 	Constant           // Value
 	Call               // Function of the arguments
+	Direct             // the same, for a Function that costs less than remembering its results
 
 	Equal
 	Less
 	LessOrEqual
-	Same // equal, or both NULL
-	In   // is among Value
-	Like // matches the pattern in Value, in which a backslash escapes
+	Same   // equal, or both NULL
+	In     // is among Value
+	within // lies between the two whole numbers of Value
+	Like   // matches the pattern in Value, in which a backslash escapes
 	IsNull
 	IsTrue
+	Sifted // may pass the Sieve; only ever a whole condition of a Program
 	Not
 	And
 	Or
@@ -42,15 +45,18 @@ const (
 	Divide    // truncates to the scale of the result
 	Remainder // has the sign of the dividend
 	Cast      // rounds half away from zero
-	Floor     // a DateTime, down to a multiple of the constant second argument
-	Epoch     // a DateTime, as seconds since 1970
-	Length    // in bytes
+	CastDown
+	CastUp
+	CastTowardZero
+	Floor  // a DateTime, down to a multiple of the constant second argument
+	Epoch  // a DateTime, as seconds since 1970
+	Length // in bytes
 )
 
 var opNames = [...]string{
 	Equal: "=", Less: "<", LessOrEqual: "<=", Same: "<=>", In: "in", Like: "like", IsNull: "isnull", IsTrue: "istrue", Not: "not",
 	And: "and", Or: "or", Case: "case", Coalesce: "coalesce", Add: "+", Subtract: "-", Multiply: "*", Divide: "/", Remainder: "%",
-	Cast: "cast", Floor: "floor", Epoch: "epoch", Length: "length",
+	Sifted: "sifted", Cast: "cast", CastDown: "floor", CastUp: "ceil", CastTowardZero: "truncate", Floor: "floor", Epoch: "epoch", Length: "length",
 }
 
 // Boolean is the type of conditions.
@@ -64,6 +70,7 @@ type Expr struct {
 	// Name is how a Column or Call is shown.
 	Name  string
 	Value *batch.Vector
+	Sieve *Sieve
 	// Function is called once by each worker that needs it.
 	Function func() Function
 }
@@ -100,6 +107,14 @@ func Conjuncts(e *Expr) []*Expr {
 		all = append(all, Conjuncts(arg)...)
 	}
 	return all
+}
+
+// IsTrivial reports whether a condition is known to hold for every row.
+func (e *Expr) IsTrivial() bool {
+	if e.Op == IsNull {
+		return e.Args[0].Op == Constant && e.Args[0].Value.Nulls.Has(0)
+	}
+	return e.Op == Constant && len(e.Value.Ints) == 1 && e.Value.Ints[0] != 0
 }
 
 // Walk visits each distinct part of the expressions once, arguments first.
@@ -186,6 +201,8 @@ func spell(exprs []*Expr, separator string, depth int) string {
 			spelled[i] = fmt.Sprintf("%s %s (%s)", spell(e.Args, "", depth-1), opNames[e.Op], Values(e.Value))
 		case Equal, Less, LessOrEqual, Same, And, Or, Add, Subtract, Multiply, Divide, Remainder:
 			spelled[i] = "(" + spell(e.Args, " "+opNames[e.Op]+" ", depth-1) + ")"
+		case Direct:
+			spelled[i] = e.Name
 		case Call:
 			spelled[i] = "once per distinct(" + spell(e.Args, ", ", depth-1) + "){" + e.Name + "}"
 		default:

@@ -6,7 +6,6 @@ import (
 	"unicode/utf8"
 
 	"ccvfs/batch"
-	"ccvfs/batch/column"
 )
 
 // pattern is the stretches of a LIKE pattern between its % signs.
@@ -33,32 +32,6 @@ func parsePattern(text []byte) pattern {
 		}
 	}
 	return p
-}
-
-// selectRows matches each value of a dictionary only once. known is memory for that.
-func (p pattern) selectRows(out []int32, v *batch.Vector, want bool, known *[]int32) []int32 {
-	if len(v.Codes) == 0 || v.CodeCount > len(out) {
-		if want {
-			return p.matching(out, v)
-		}
-		*known = p.matching(batch.Resize(*known, len(out)), v)
-		return without(column.Sequence(out, len(out)), *known)
-	}
-	const no, yes = 1, 2
-	*known = batch.Resize(*known, v.CodeCount)
-	clear(*known)
-	return selectRows(out, want, func(row int) bool {
-		if v.Nulls.Has(row) {
-			return false
-		}
-		answer := &(*known)[v.Codes[row]]
-		if *answer == 0 {
-			if *answer = no; p.matches(v.Bytes(row)) {
-				*answer = yes
-			}
-		}
-		return *answer == yes
-	})
 }
 
 // matching first rules out the rows that lack the pattern's longest piece, many bytes at a time.

@@ -23,7 +23,7 @@ func TestLikeOverAVectorAgreesWithEachRow(t *testing.T) {
 		}
 		text, want := spell("abx%%_", random.IntN(7)), random.IntN(2) == 0
 		p := parsePattern(text)
-		got := p.selectRows(make([]int32, v.Len()), &v, want, new([]int32))
+		got := (&slot{args: []*batch.Vector{&v}}).test(&node{Expr: &Expr{Op: Like}, like: p}, make([]int32, v.Len()), want)
 		if each := selectRows(make([]int32, v.Len()), want, func(row int) bool { return p.matches(v.Bytes(row)) }); !slices.Equal(got, each) {
 			t.Fatalf("%s: rows %v, want %v", text, got, each)
 		}

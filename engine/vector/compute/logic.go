@@ -1,6 +1,8 @@
 package compute
 
 import (
+	"slices"
+
 	"ccvfs/batch"
 	"ccvfs/batch/column"
 )
@@ -17,6 +19,8 @@ func (f *frame) where(n *node, want bool) (rows []int32, err error) {
 		return f.whereAll(n.args, want, s)
 	case n.Op == And, n.Op == Or:
 		return f.whereAny(n.args, want, s)
+	case n.Op == Sifted:
+		return f.sift(n, s)
 	case n.Op == IsTrue:
 		if rows, err = f.where(n.args[0], true); want || err != nil {
 			return rows, err
@@ -32,29 +36,39 @@ func (f *frame) where(n *node, want bool) (rows []int32, err error) {
 		return nil, err
 	}
 	s.rows[0] = batch.Resize(s.rows[0], f.rows)
-	rows = s.test(n, want)
+	if s.findVarying(operands); len(s.varying) != 1 || !s.coded.Reduce(s.varying, f.rows) {
+		return s.testValues(n, s.rows[0], want), nil
+	}
+	s.args[slices.Index(s.args, s.varying[0])] = s.coded.Distinct.Cols[0]
+	return s.coded.Select(s.rows[0], s.testValues(n, s.rows[0][:s.coded.Distinct.Rows], want)), nil
+}
+
+// testValues is test, less the rows that a NULL leaves open.
+func (s *slot) testValues(n *node, out []int32, want bool) []int32 {
+	rows := s.test(n, out, want)
 	if n.Op != IsNull && n.Op != Same {
 		for _, v := range s.args {
 			rows = withoutNulls(rows, v.Nulls)
 		}
 	}
-	return rows, nil
+	return rows
 }
 
 // whereAll tests each condition only on the rows that passed those before.
 func (f *frame) whereAll(conditions []*node, want bool, s *slot) ([]int32, error) {
-	rows, err := f.where(conditions[0], want)
-	if err != nil || len(conditions) == 1 {
-		return rows, err
-	}
-	s.rows[0] = append(s.rows[0][:0], rows...)
-	rows = s.rows[0]
-	for _, condition := range conditions[1:] {
+	rows := s.all(f.rows)
+	for _, condition := range conditions {
 		passed, err := f.narrow(rows).where(condition, want)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
+		case len(passed) == len(rows):
+		case len(rows) == f.rows:
+			s.rows[0] = append(s.rows[0][:0], passed...)
+			rows = s.rows[0]
+		default:
+			rows = pick(rows, rows, passed)
 		}
-		rows = pick(rows, rows, passed)
 	}
 	return rows, nil
 }
@@ -178,15 +192,7 @@ func (f *frame) choose(n *node, s *slot) (*batch.Vector, error) {
 	return s.gatherCoded(&s.own, places), nil
 }
 
-// gatherCoded returns the given rows of values, which serve as the codes of text.
 func (s *slot) gatherCoded(values *batch.Vector, rows []int32) *batch.Vector {
-	v := &s.borrowed
-	v.Gather(values, rows)
-	if len(v.Spans) > 0 {
-		v.Codes, v.CodeCount = batch.Resize(v.Codes, len(rows)), values.Len()
-		for i, row := range rows {
-			v.Codes[i] = uint32(row)
-		}
-	}
-	return v
+	column.GatherCoded(&s.borrowed, values, rows)
+	return &s.borrowed
 }

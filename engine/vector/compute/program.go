@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"ccvfs/batch"
+	"ccvfs/batch/column"
 	"ccvfs/engine/vector/keys"
 )
 
@@ -47,7 +48,7 @@ func Compile(input, conditions []*Expr, outputs ...[]*Expr) *Program {
 		return bound
 	}
 	if len(conditions) > 0 {
-		p.where = bind([]*Expr{Test(And, conditions...)})[0]
+		p.where = bind([]*Expr{Test(And, fuseRanges(conditions)...)})[0]
 	}
 	for _, list := range outputs {
 		p.outputs = append(p.outputs, bind(list))
@@ -78,9 +79,10 @@ func (p *Program) Apply(input batch.Stream) batch.Stream {
 
 // Runner is one worker's memory for one program. The zero Runner is ready.
 type Runner struct {
-	root  frame
-	memos []*memo
-	out   batch.Batch
+	root    frame
+	memos   []*memo
+	resting []int // for each Sifted, the batches yet to pass it by
+	out     batch.Batch
 }
 
 // Select returns the rows of b that meet the program's conditions, of which it must have one.
@@ -116,7 +118,7 @@ func (r *Runner) Run(p *Program, b *batch.Batch, emit batch.Emit) error {
 
 func (r *Runner) start(p *Program, b *batch.Batch) *frame {
 	if r.root.runner == nil {
-		r.root, r.memos = frame{runner: r, slots: make([]*slot, p.size)}, make([]*memo, p.size)
+		r.root, r.memos, r.resting = frame{runner: r, slots: make([]*slot, p.size)}, make([]*memo, p.size), make([]int, p.size)
 	}
 	r.root.input, r.root.rows = b, b.Rows
 	r.root.round++
@@ -146,6 +148,9 @@ type slot struct {
 	ints     [2][]int64
 	rows     [3][]int32
 	scratch  keys.Scratch
+	coded    column.Coded
+	varying  []*batch.Vector // the args that are not constant
+	every    []int32         // the rows from 0
 }
 
 func (f *frame) slot(n *node) *slot {
@@ -226,4 +231,22 @@ func (s *slot) repeat(value *batch.Vector, rows int) *batch.Vector {
 	v.Ints, v.Floats = v.Ints[:min(rows, len(v.Ints))], v.Floats[:min(rows, len(v.Floats))]
 	v.Big, v.Spans, v.Codes = v.Big[:min(rows, len(v.Big))], v.Spans[:min(rows, len(v.Spans))], v.Codes[:min(rows, len(v.Codes))]
 	return v
+}
+
+// all lists every one of so many rows.
+func (s *slot) all(rows int) []int32 {
+	if len(s.every) < rows {
+		s.every = column.Sequence(nil, rows)
+	}
+	return s.every[:rows]
+}
+
+// findVarying fills varying from the values of a node's arguments.
+func (s *slot) findVarying(args []*node) {
+	s.varying = s.varying[:0]
+	for i, arg := range args {
+		if arg.Op != Constant {
+			s.varying = append(s.varying, s.args[i])
+		}
+	}
 }

@@ -22,6 +22,10 @@ func (c *choice) add(u *update) {
 		for _, row := range u.firsts {
 			c.set(u.ids[row], v, int(row))
 		}
+	case len(c.values.Ints) == 1:
+		if low, high := column.RangeOf(v); low <= high {
+			chooseNumbers(c, c.values.Ints, []int64{low, high}, nil, []int32{0, 0})
+		}
 	case len(c.values.Ints) > 0:
 		chooseNumbers(c, c.values.Ints, v.Ints, v.Nulls, u.ids)
 	case len(c.values.Floats) > 0:

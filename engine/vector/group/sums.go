@@ -3,37 +3,73 @@ package group
 import (
 	"math"
 	"math/big"
+	"slices"
 
 	"ccvfs/batch"
 	"ccvfs/batch/column"
 	"ccvfs/engine/vector/flow"
 )
 
+// Rows that follow each other often share one of a few groups, and each addition would wait
+// for the last. So up to so many groups are totalled in four lanes, which take the rows in turn.
+const laneGroups = 32
+
+type lanes [4][laneGroups]int64
+
+func (l *lanes) total(id int) int64 { return l[0][id] + l[1][id] + l[2][id] + l[3][id] }
+
+func countRows(sizes []int64, ids []int32) {
+	switch {
+	case len(sizes) == 1:
+		sizes[0] += int64(len(ids))
+		return
+	case len(sizes) <= laneGroups:
+		var l lanes
+		for ; len(ids) >= len(l); ids = ids[len(l):] {
+			l[0][ids[0]&(laneGroups-1)]++
+			l[1][ids[1]&(laneGroups-1)]++
+			l[2][ids[2]&(laneGroups-1)]++
+			l[3][ids[3]&(laneGroups-1)]++
+		}
+		for id := range sizes {
+			sizes[id] += l.total(id)
+		}
+	}
+	for _, id := range ids {
+		sizes[id]++
+	}
+}
+
+// count takes the NULLs of each group from its rows.
 type count struct {
 	Aggregate
-	counts []int64
+	sizes []int64
+	nulls []int64 // empty until one comes
 }
 
 func (c *count) add(u *update) {
-	c.counts = column.Extend(c.counts, u.groups)
-	counts := c.counts
-	if u.groups == 1 {
-		counts[0] += int64(len(u.ids))
-	} else {
-		for _, id := range u.ids {
-			counts[id]++
-		}
+	if c.sizes = u.sizes; c.Column == None || len(u.rows.Cols[c.Column].Nulls) == 0 {
+		return
 	}
-	if c.Column != None {
-		for row := range u.rows.Cols[c.Column].Nulls.All() {
-			counts[u.ids[row]]--
-		}
+	c.nulls = column.Extend(c.nulls, u.groups)
+	for row := range u.rows.Cols[c.Column].Nulls.All() {
+		c.nulls[u.ids[row]]++
 	}
 }
 
-func (c *count) result() *batch.Vector { return &batch.Vector{Type: c.Type, Ints: c.counts} }
-func (c *count) footprint() int64      { return int64(8 * len(c.counts)) }
-func (c *count) reset()                { c.counts = c.counts[:0] }
+func (c *count) result() *batch.Vector {
+	counts := c.sizes
+	if len(c.nulls) > 0 {
+		counts = slices.Clone(counts)
+		for id, nulls := range c.nulls {
+			counts[id] -= nulls
+		}
+	}
+	return &batch.Vector{Type: c.Type, Ints: counts}
+}
+
+func (c *count) footprint() int64 { return int64(16 * len(c.nulls)) }
+func (c *count) reset()           { c.sizes, c.nulls = nil, c.nulls[:0] }
 
 // exactSum adds in 64 bits, and counts how often each sum has wrapped around.
 type exactSum struct {
@@ -51,7 +87,7 @@ func (s *exactSum) add(u *update) {
 	switch {
 	case v.Wide():
 		s.addWide(u, v)
-	case u.groups > 1 || !s.addTotal(v.Ints):
+	case u.groups > laneGroups || !s.addInLanes(u.ids, v.Ints):
 		s.addEach(u.ids, v.Ints)
 	}
 }
@@ -70,17 +106,23 @@ func (s *exactSum) addEach(ids []int32, values []int64) {
 	}
 }
 
-// addTotal serves the only group, unless the values are so large that their total might wrap.
-func (s *exactSum) addTotal(values []int64) bool {
-	var total, magnitudes int64
-	for _, n := range values {
-		total += n
-		magnitudes |= n ^ n>>63
-	}
-	if magnitudes >= math.MaxInt64/int64(len(values)) {
+// addInLanes declines values so large that their total might wrap.
+func (s *exactSum) addInLanes(ids []int32, values []int64) bool {
+	safe := math.MaxInt64 / int64(len(values))
+	if low, high := column.Range(values); low < -safe || high > safe {
 		return false
 	}
-	s.addEach([]int32{0}, []int64{total})
+	var l lanes
+	for ; len(ids) >= len(l) && len(values) >= len(l); ids, values = ids[len(l):], values[len(l):] {
+		l[0][ids[0]&(laneGroups-1)] += values[0]
+		l[1][ids[1]&(laneGroups-1)] += values[1]
+		l[2][ids[2]&(laneGroups-1)] += values[2]
+		l[3][ids[3]&(laneGroups-1)] += values[3]
+	}
+	s.addEach(ids, values)
+	for id := range s.sums {
+		s.addEach([]int32{int32(id)}, []int64{l.total(id)})
+	}
 	return true
 }
 
@@ -152,10 +194,13 @@ func (s *doubleSum) add(u *update) {
 	s.sums = column.Extend(s.sums, u.groups)
 	sums, values, part := s.sums, v.Floats[:len(u.ids)], u.rank/flow.Rank(1)
 	if s.residue != 0 {
-		residues := u.rows.Cols[s.residue].Floats
+		for row, residue := range u.rows.Cols[s.residue].Floats {
+			sums[u.ids[row]].low += residue
+		}
+	}
+	if s.residue != 0 || s.shuffled {
 		for row, id := range u.ids {
 			sums[id].fold(values[row])
-			sums[id].low += residues[row]
 		}
 		return
 	}

@@ -8,8 +8,6 @@ import (
 	"ccvfs/engine/vector/spill"
 )
 
-var rankType = batch.Type{Kind: batch.BigInt}
-
 // table is the groups that one worker has met.
 type table struct {
 	spec         Spec
@@ -19,7 +17,10 @@ type table struct {
 	ranks        []int64
 	latest       int64 // the highest rank that a batch has started at
 	lease        spill.Lease
-	seen         int // rows
+	keyCols      []*batch.Vector
+	// Of the rows seen, so many were recalled: they belonged to a group from an earlier batch.
+	seen, recalled int
+	counting       bool
 	update
 }
 
@@ -30,6 +31,7 @@ type update struct {
 	groups int     // how many there are, with this batch's
 	ids    []int32 // the group of each row
 	firsts []int32 // the rows that come before all others of their group
+	sizes  []int64 // the rows of each group so far, if some aggregate counts
 }
 
 // accumulator holds one aggregate for each group.
@@ -46,16 +48,16 @@ func (t *table) prepare(spec Spec, denseSpan int) *table {
 	if t.keys != nil {
 		return t
 	}
-	t.spec, t.keys = spec, keys.New(spec.Keys, denseSpan)
+	t.spec, t.keys = spec, keys.New(spec.keyTypes(), denseSpan)
 	for _, a := range spec.Aggregates {
-		t.accumulators = append(t.accumulators, newAccumulator(a))
+		t.accumulators, t.counting = append(t.accumulators, newAccumulator(a)), t.counting || a.Func == Count
 	}
 	return t
 }
 
 func (t *table) reset() {
 	t.keys.Reset()
-	t.ranks, t.groups, t.seen = t.ranks[:0], 0, 0
+	t.ranks, t.sizes, t.groups, t.seen, t.recalled = t.ranks[:0], t.sizes[:0], 0, 0, 0
 	for _, a := range t.accumulators {
 		a.reset()
 	}
@@ -68,28 +70,54 @@ func (t *table) add(b *batch.Batch, rank int64) {
 	}
 	var fresh []int32
 	if len(t.spec.Keys) > 0 {
-		t.ids, fresh = t.keys.Add(&t.scratch, b.Cols[:len(t.spec.Keys)], b.Rows)
+		t.keyCols = t.keyCols[:0]
+		for _, key := range t.spec.Keys {
+			t.keyCols = append(t.keyCols, b.Cols[key])
+		}
+		t.ids, fresh = t.keys.Add(&t.scratch, t.keyCols, b.Rows)
 	} else {
 		_, fresh = t.keys.Add(&t.scratch, nil, 1)
 		t.ids = batch.Resize(t.ids, b.Rows) // never written, so all zero
 	}
 	old := t.groups
 	t.rows, t.rank, t.groups, t.seen = b, rank, t.keys.Len(), t.seen+b.Rows
+	t.recalled += b.Rows
+	if len(fresh) > 0 {
+		t.recalled -= countFrom(t.ids, int32(old))
+	}
+	if t.spec.Rank != Unwanted {
+		t.rankGroups(fresh, old)
+	}
+	if t.counting {
+		t.sizes = column.Extend(t.sizes, t.groups)
+		countRows(t.sizes, t.ids)
+	}
+	for _, a := range t.accumulators {
+		a.add(&t.update)
+	}
+}
+
+func countFrom(ids []int32, least int32) (count int) {
+	for _, id := range ids {
+		count += column.Bit(id >= least)
+	}
+	return count
+}
+
+// rankGroups finds the ranks and first rows of the groups from old on, and of others that the batch precedes.
+func (t *table) rankGroups(fresh []int32, old int) {
 	t.ranks = column.Extend(t.ranks, t.groups)
 	t.firsts = append(t.firsts[:0], fresh...)
 	switch {
 	case t.spec.Rank != None:
-		t.lowerRanks(b.Cols[t.spec.Rank].Ints, old)
-	case rank < t.latest: // a part that was slow to start has got the table of a later one
-		t.lowerRanks(flow.Ranks(nil, rank, b.Rows), old)
+		t.lowerRanks(t.rows.Cols[t.spec.Rank].Ints, old)
+	case t.rank < t.latest: // a part that was slow to start has got the table of a later one
+		t.lowerRanks(flow.Ranks(nil, t.rank, t.rows.Rows), old)
 	default:
-		t.latest = rank
+		t.latest = t.rank
 		for i, row := range fresh {
-			t.ranks[old+i] = rank + int64(row)
+			t.ranks[old+i] = t.rank + int64(row)
 		}
-	}
-	for _, a := range t.accumulators {
-		a.add(&t.update)
 	}
 }
 
@@ -105,14 +133,14 @@ func (t *table) lowerRanks(ranks []int64, old int) {
 	}
 }
 
-// futile reports whether the table has outgrown the cache with keys that hardly ever repeat.
+// futile reports whether the table has outgrown the cache with keys that hardly ever come back, as unique or sorted ones.
 func (t *table) futile() bool {
-	const cached, rowsPerRepeat = 28_000, 400
-	return t.groups > cached && (t.seen-t.groups)*rowsPerRepeat < t.seen
+	const cached, rowsPerRecall = 28_000, 400
+	return t.groups > cached && t.recalled*rowsPerRecall < t.seen
 }
 
 func (t *table) footprint() int64 {
-	size := t.keys.Footprint() + int64(8*t.groups)
+	size := t.keys.Footprint() + int64(8*(len(t.ranks)+len(t.sizes)))
 	for _, a := range t.accumulators {
 		size += a.footprint()
 	}
@@ -129,7 +157,9 @@ func (t *table) partial() *batch.Batch {
 			residues = append(residues, sum.residues())
 		}
 	}
-	cols = append(cols, &batch.Vector{Type: rankType, Ints: t.ranks})
+	if t.spec.Rank != Unwanted {
+		cols = append(cols, &batch.Vector{Type: rankType, Ints: t.ranks})
+	}
 	return &batch.Batch{Rows: t.groups, Cols: append(cols, residues...)}
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAnEarlierPartMayComeLater(t *testing.T) {
-	groups := new(table).prepare(Spec{Keys: []batch.Type{rankType}, Aggregates: []Aggregate{{Func: First, Column: 1, Type: rankType}}, Rank: None}, 0)
+	groups := new(table).prepare(Spec{Types: []batch.Type{rankType, rankType}, Keys: []int{0}, Aggregates: []Aggregate{{Func: First, Column: 1, Type: rankType}}, Rank: None}, 0)
 	for _, seq := range []int{1, 0, 2} {
 		groups.add(&batch.Batch{Rows: 1, Cols: []*batch.Vector{{Ints: []int64{7}}, {Ints: []int64{100 + int64(seq)}}}}, flow.Rank(seq))
 	}

@@ -1,12 +1,9 @@
 // Package join joins two streams by hashing the keys of one and looking up the
-// rows of the other, in parallel. It may import batch, column, compute, flow, keys and spill.
+// rows of the other, in parallel. It may import batch, compute, flow, keys and spill.
 package join
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"slices"
 	"sync/atomic"
 
 	"ccvfs/batch"
@@ -43,6 +40,8 @@ type Spec struct {
 	Residual *compute.Program
 	// HashLeft keeps the left side in memory. Otherwise the right is kept, and rows come in the order of the left.
 	HashLeft bool
+	// Sieves has an element for each key. Those that are not nil get the hashed values before the other side is read.
+	Sieves []*compute.Sieve
 
 	// The rest gives a Mark the three values of IN, and rules out HashLeft.
 
@@ -62,6 +61,11 @@ func Hash(spec Spec, budget *spill.Budget) batch.Stream {
 		}
 		if err := j.build(ctx, store, int(min(budget.Share(1)/8, maxDenseSpan))); err != nil {
 			return nil, err
+		}
+		for c, sieve := range spec.Sieves {
+			if sieve != nil {
+				sieve.Store(j.mesh(c))
+			}
 		}
 		probing := batch.Map(j.probed.Rows, j.probe)
 		if !spec.HashLeft || spec.Kind == Inner {
@@ -85,83 +89,11 @@ type joining struct {
 	matched         []atomic.Bool // of a hashed left side
 }
 
-const (
-	purpose = "the smaller side of a join"
-	// maxDenseSpan is the range up to which a key is indexed by value, however few its rows.
-	maxDenseSpan = 1 << 23
-)
-
-func (j *joining) build(ctx context.Context, store *spill.Store, denseSpan int) error {
-	batches, err := flow.Gather(ctx, j.hashed.Rows, func(b *batch.Batch) (*batch.Batch, error) {
-		b = b.Clone()
-		return b, store.Reserve(column.Footprint(b.Cols), purpose)
-	})
-	if err != nil {
-		return err
-	}
-	if err := j.allocate(batches); err != nil {
-		return err
-	}
-	j.table = keys.New(j.hashed.Types[:j.keyCount], min(denseSpan, 1<<20+1024*j.rows.Rows))
-	ids := make([]int32, 0, j.rows.Rows)
-	var scratch keys.Scratch
-	var reserved int64
-	for i, b := range batches {
-		added, _ := j.table.Add(&scratch, b.Cols[:j.keyCount], b.Rows)
-		ids = append(ids, added...)
-		for c, v := range j.rows.Cols {
-			column.Append(v, b.Cols[j.keyCount+c])
-		}
-		batches[i] = nil
-		size := j.table.Footprint() + column.Filled(j.rows.Cols) + int64(12*len(ids))
-		if err := store.Reserve(size-reserved-column.Footprint(b.Cols), purpose); err != nil {
-			return err
-		}
-		reserved = size
-	}
-	for _, v := range j.rows.Cols {
-		v.AppendNull()
-	}
-	if j.table.Len() < len(ids) || !slices.IsSorted(ids) {
-		j.listMembers(ids)
+func (j *joining) mesh(key int) *compute.Mesh {
+	if v := j.table.Keys.Cols[key]; !v.Wide() {
+		return compute.MeshOf(v)
 	}
 	return nil
-}
-
-// allocate makes room for all the hashed rows at once.
-func (j *joining) allocate(batches []*batch.Batch) error {
-	j.rows = column.NewBatch(j.hashed.Types[j.keyCount:])
-	text := make([]int, len(j.hashed.Types))
-	for _, b := range batches {
-		j.rows.Rows += b.Rows
-		for c, v := range b.Cols {
-			for _, span := range v.Spans {
-				text[c] += int(span.End - span.Start)
-			}
-			if text[c] >= math.MaxUint32 || j.rows.Rows >= math.MaxInt32 {
-				return fmt.Errorf("%w: %s has over 2 billion rows, or 4 GiB in one column", spill.ErrMemory, purpose)
-			}
-		}
-	}
-	for c, v := range j.rows.Cols {
-		column.Reserve(v, j.rows.Rows+1, text[j.keyCount+c])
-	}
-	return nil
-}
-
-func (j *joining) listMembers(ids []int32) {
-	ends := make([]int32, j.table.Len()+2)
-	for _, id := range ids {
-		ends[id+2]++
-	}
-	for id := 2; id < len(ends); id++ {
-		ends[id] += ends[id-1]
-	}
-	j.starts, j.members = ends, make([]int32, len(ids))
-	for row, id := range ids {
-		j.members[ends[id+1]] = int32(row)
-		ends[id+1]++
-	}
 }
 
 // withLeftovers follows the probing with the rows of a hashed left side that are still owed, once all of it is done.

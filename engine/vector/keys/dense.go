@@ -1,9 +1,8 @@
 package keys
 
 import (
-	"math"
-
 	"ccvfs/batch"
+	"ccvfs/batch/column"
 )
 
 // dense finds the id of a whole number by its distance from the lowest.
@@ -11,14 +10,16 @@ type dense struct {
 	on       bool
 	freeSpan int
 	low      int64
-	next     []int32 // the id plus 1; 0 marks a value not seen
-	null     int32   // the same, for NULL
+	// next has the id plus 1, or 0 for a value not seen. Its last element stays 0, and stands for all values beyond.
+	next    []int32
+	null    int32 // the same, for NULL
+	growing bool  // the last batch had new keys
 }
 
-// maxGap is the values per key at which an array takes as much memory as slots would.
-const maxGap = 16
+// MaxGap is the values per key at which an array takes about as much memory as slots would.
+const MaxGap = 8
 
-func (d *dense) reset() { d.next, d.null = nil, 0 }
+func (d *dense) reset() { d.next, d.null = d.next[:0], 0 }
 
 // add is Table.Add for a table of count keys. It changes nothing, and reports false, if v would make it too sparse.
 func (d *dense) add(s *Scratch, v *batch.Vector, count int) bool {
@@ -26,40 +27,39 @@ func (d *dense) add(s *Scratch, v *batch.Vector, count int) bool {
 		return false
 	}
 	ids := s.ids[:len(v.Ints)]
-	if d.lookUp(ids, v) {
+	if !d.growing && d.lookUp(ids, v) {
 		return true
 	}
 	if !d.cover(v, count+len(ids)) {
 		return false
 	}
+	next, low, fresh, added := d.next, d.low, batch.Resize(s.fresh, len(ids)), 0
 	for row, n := range v.Ints {
-		if ids[row] != Missing {
-			continue
-		}
-		next := &d.null
+		place := &d.null
 		if !v.Nulls.Has(row) {
-			next = &d.next[n-d.low]
+			place = &next[n-low]
 		}
-		if *next == 0 {
-			s.fresh = append(s.fresh, int32(row))
-			*next = int32(count + len(s.fresh))
-		}
-		ids[row] = *next - 1
+		id := *place
+		isNew := column.Bit(id == 0)
+		fresh[added] = int32(row)
+		added += isNew
+		id |= int32((count + added) & -isNew)
+		*place, ids[row] = id, id-1
 	}
+	s.fresh, d.growing = fresh[:added], added > 0
 	return true
 }
 
 // lookUp reports whether every value has an id.
 func (d *dense) lookUp(ids []int32, v *batch.Vector) bool {
 	next, low, signs := d.next, d.low, int32(0)
+	if len(next) == 0 {
+		next = []int32{0}
+	}
 	ids = ids[:len(v.Ints)]
 	for row, n := range v.Ints {
-		id := int32(Missing)
-		if at := uint64(n - low); at < uint64(len(next)) {
-			id = next[at] - 1
-		}
-		ids[row] = id
-		signs |= id
+		ids[row] = next[column.AtMost(uint64(n-low), uint64(len(next)-1))] - 1
+		signs |= ids[row]
 	}
 	for row := range v.Nulls.All() {
 		ids[row] = d.null - 1
@@ -88,35 +88,29 @@ func (d *dense) find(ids []int32, cols []*batch.Vector) {
 
 // cover widens the array to the values of v, if that suits so many keys.
 func (d *dense) cover(v *batch.Vector, keys int) bool {
-	low, high := int64(math.MaxInt64), int64(math.MinInt64)
-	for row, n := range v.Ints {
-		if n != 0 || !v.Nulls.Has(row) {
-			low, high = min(low, n), max(high, n)
-		}
-	}
-	oldLow, oldHigh := d.low, d.low+int64(len(d.next))-1
-	if low > high || len(d.next) > 0 && low >= oldLow && high <= oldHigh {
+	low, high := column.RangeOf(v)
+	if low > high {
 		return true
 	}
+	if len(d.next) == 0 {
+		d.low = low
+	}
+	oldLow, oldHigh := d.low, d.low+int64(len(d.next))-2
 	if len(d.next) > 0 {
+		if low >= oldLow && high <= oldHigh {
+			return true
+		}
 		low, high = min(low, oldLow), max(high, oldHigh)
 	}
-	const far = 1 << 62 // leaves room for the margins
-	if low < -far || high > far || uint64(high-low) >= uint64(max(d.freeSpan, maxGap*keys)) {
+	const far = 1 << 62 // leaves room for the margin
+	if low < -far || high > far || uint64(high-low) >= uint64(max(d.freeSpan, MaxGap*keys)) {
 		return false
 	}
-	// A margin on the side that grew keeps rising or falling keys from copying the array for each batch.
-	margin := int64(len(d.next))
 	if low < oldLow {
-		low -= margin / 2
+		// A margin keeps falling keys from copying the array for each batch.
+		d.low = low - int64(len(d.next)/2)
+		d.next = append(make([]int32, oldLow-d.low, high-d.low+2), d.next...)
 	}
-	if high > oldHigh {
-		high += margin / 2
-	}
-	next := make([]int32, high-low+1)
-	if len(d.next) > 0 {
-		copy(next[oldLow-low:], d.next)
-	}
-	d.low, d.next = low, next
+	d.next = column.Extend(d.next, int(high-d.low+2))
 	return true
 }

@@ -21,7 +21,6 @@ const (
 
 var textSeed = maphash.MakeSeed()
 
-// mix is a bijection, so a single word's hash stands for the word.
 func mix(word uint64) uint64 {
 	word *= golden
 	return (word ^ word>>32) * golden
@@ -33,8 +32,8 @@ func (s *Scratch) Hashes(cols []*batch.Vector, rows int) []uint64 {
 	return s.hashes
 }
 
-// hash fills words and hashes, and reports whether rows with equal hashes must be equal.
-func (s *Scratch) hash(cols []*batch.Vector, rows int) (telling bool) {
+// hash fills words and hashes.
+func (s *Scratch) hash(cols []*batch.Vector, rows int) {
 	for len(s.words) < len(cols) {
 		s.words = append(s.words, words{})
 	}
@@ -43,7 +42,6 @@ func (s *Scratch) hash(cols []*batch.Vector, rows int) (telling bool) {
 	if len(cols) == 0 {
 		clear(hashes)
 	}
-	telling = len(cols) <= 1
 	for c, v := range cols {
 		w := &s.words[c]
 		w.load(v)
@@ -59,17 +57,14 @@ func (s *Scratch) hash(cols []*batch.Vector, rows int) (telling bool) {
 		}
 		for row := range v.Nulls.All() {
 			hashes[row] ^= nullMark
-			telling = false
 		}
-		telling = telling && !w.hashed
 	}
-	return telling
 }
 
 // words is one column of a batch, as words.
 type words struct {
 	values []int64
-	hashed bool // some value did not fit its word
+	hashed bool // some text did not fit its word
 	buffer []int64
 }
 
@@ -84,7 +79,7 @@ func (w *words) load(v *batch.Vector) {
 		w.values[i] = int64(math.Float64bits(f + 0)) // -0 + 0 is 0
 	}
 	for i, n := range v.Big {
-		w.values[i], w.hashed = n.Int64(), true
+		w.values[i] = n.Int64()
 	}
 	if len(v.Spans) > 0 {
 		w.hashed = textWords(w.values, v.Spans, v.Data)

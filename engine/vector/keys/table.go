@@ -1,9 +1,8 @@
 // Package keys numbers the distinct rows of some vectors. Grouping, joins, IN and
-// the memory of function results all rest on it. It may import batch and column.
+// the memory of function results all rest on it. It may import batch.
 package keys
 
 import (
-	"bytes"
 	"math/bits"
 
 	"ccvfs/batch"
@@ -21,31 +20,37 @@ type Table struct {
 	// Keys has a row for each id.
 	Keys *batch.Batch
 
-	dense     dense
-	slots     []slot
-	words     [][]int64 // of the Keys that are not stored in Ints
-	ambiguous bool      // some key's hash does not stand for it
+	dense dense
+	slots []slot
+	words [][]int64 // of the Keys that are not stored in Ints
 }
 
-type slot struct {
-	hash uint64
-	next int32 // the id plus 1; 0 marks a free slot
-}
+// slot has the upper half of a hash, and below it an id plus 1. A free slot is 0.
+type slot uint64
+
+func newSlot(hash uint64, id int) slot { return slot(hash>>32<<32 | uint64(id+1)) }
+
+func (s slot) id() int32 { return int32(s) - 1 }
+
+// other reports whether the slot is taken by a key with another hash.
+func (s slot) other(hash uint64) bool { return s != 0 && (uint64(s)^hash)>>32 != 0 }
 
 // Scratch is the working memory of one caller of Add or Find. What those return lives in it.
 type Scratch struct {
 	words      []words
 	hashes     []uint64
 	ids, fresh []int32
-	touched    int32
-	coded      *coded
+	doubtful   []int32
+	touched    byte
+	coded      column.Coded
+	spread     []int32
 }
 
 // New returns an empty table. A single column of whole numbers is indexed by
 // value, without hashing, as long as it is dense or spans at most denseSpan values.
 func New(types []batch.Type, denseSpan int) *Table {
 	t := &Table{Keys: column.NewBatch(types), words: make([][]int64, len(types))}
-	if len(types) == 1 && !types[0].Kind.HasSpans() && types[0].Kind != batch.Double {
+	if len(types) == 1 && types[0].Kind.HasInts() {
 		t.dense = dense{on: denseSpan > 0, freeSpan: denseSpan}
 	}
 	return t
@@ -58,7 +63,7 @@ func (t *Table) Len() int { return t.Keys.Rows }
 func (t *Table) Footprint() int64 {
 	size := column.Filled(t.Keys.Cols) + int64(4*len(t.dense.next))
 	if !t.dense.on {
-		size += int64(48 * t.Len())
+		size += int64(32 * t.Len())
 	}
 	for _, words := range t.words {
 		size += int64(8 * len(words))
@@ -74,7 +79,6 @@ func (t *Table) Reset() {
 	for c := range t.words {
 		t.words[c] = t.words[c][:0]
 	}
-	t.ambiguous = false
 }
 
 // Add returns the id of each row, and for each id that is new, in order, the first row
@@ -92,18 +96,19 @@ func (t *Table) Add(s *Scratch, cols []*batch.Vector, rows int) (ids, fresh []in
 		}
 		t.startHashing()
 	}
-	if c := s.decode(cols, rows); c != nil {
-		ids, fresh = t.Add(&c.scratch, c.distinct.Cols, c.distinct.Rows)
-		return c.spread(s, ids, fresh)
+	if s.coded.Reduce(cols, rows) {
+		ids, fresh = t.Add(s, s.coded.Distinct.Cols, s.coded.Distinct.Rows)
+		for i, distinct := range fresh {
+			fresh[i] = s.coded.Firsts[distinct]
+		}
+		s.spread = s.coded.Spread(s.spread, ids)
+		return s.spread, fresh
 	}
-	t.ambiguous = !s.hash(cols, rows) || t.ambiguous
+	s.hash(cols, rows)
 	t.reserve(t.Len() + rows)
-	t.touch(s)
-	t.insert(s)
+	t.insert(s, t.lookUp(s, true))
 	t.keep(s, cols, s.fresh)
-	if t.ambiguous && !t.verify(s, cols) {
-		t.resolve(s, cols, true)
-	}
+	t.resolve(s, cols, true)
 	return s.ids, s.fresh
 }
 
@@ -114,85 +119,84 @@ func (t *Table) Find(s *Scratch, cols []*batch.Vector, rows int) []int32 {
 		t.dense.find(s.ids, cols)
 		return s.ids
 	}
-	if c := s.decode(cols, rows); c != nil {
-		ids, _ := c.spread(s, t.Find(&c.scratch, c.distinct.Cols, c.distinct.Rows), nil)
-		return ids
+	if s.coded.Reduce(cols, rows) {
+		s.spread = s.coded.Spread(s.spread, t.Find(s, s.coded.Distinct.Cols, s.coded.Distinct.Rows))
+		return s.spread
 	}
-	telling := s.hash(cols, rows)
-	t.touch(s)
-	slots, shift, ids := t.slots, t.shift(), s.ids[:len(s.hashes)]
-	for row, hash := range s.hashes {
-		at := hash >> shift
-		for slots[at].hash != hash && slots[at].next != 0 {
-			at = (at + 1) & uint64(len(slots)-1)
-		}
-		ids[row] = slots[at].next - 1
+	s.hash(cols, rows)
+	for _, row := range t.lookUp(s, false) {
+		s.ids[row] = t.probe(s.hashes[row]).id()
 	}
-	if (t.ambiguous || !telling) && !t.verify(s, cols) {
-		t.resolve(s, cols, false)
-	}
-	return ids
+	t.resolve(s, cols, false)
+	return s.ids
 }
 
 func (t *Table) shift() uint { return uint(bits.LeadingZeros64(uint64(len(t.slots)-1))) & 63 }
 
-// reserve keeps the slots at most half full with so many keys.
-func (t *Table) reserve(keys int) {
-	if 2*keys <= len(t.slots) {
-		return
-	}
-	old := t.slots
-	t.slots = make([]slot, 1<<bits.Len(uint(2*keys)))
-	slots, shift := t.slots, t.shift()
-	for _, moved := range old {
-		if moved.next != 0 {
-			at := moved.hash >> shift
-			for slots[at].next != 0 {
-				at = (at + 1) & uint64(len(slots)-1)
-			}
-			slots[at] = moved
-		}
-	}
-}
-
-// touch loads the slots of a large table in a loop without branches, where the cache misses overlap.
-func (t *Table) touch(s *Scratch) {
-	if t.Len() < 1<<15 {
-		return
-	}
-	slots, shift, sum := t.slots, t.shift(), int32(0)
-	for _, hash := range s.hashes {
-		sum += slots[hash>>shift].next
-	}
-	s.touched = sum
-}
-
-// touchText does the same for the text of the ids that were found.
-func (s *Scratch) touchText(kept *batch.Vector) {
-	if len(kept.Data) < 1<<20 {
-		return
-	}
-	sum, last := byte(0), uint32(len(kept.Data)-1)
-	for _, id := range s.ids {
-		span := kept.Spans[max(id, 0)]
-		sum += kept.Data[min(span.Start, last)] + kept.Data[min(span.End, last)]
-	}
-	s.touched = int32(sum)
-}
-
-func (t *Table) insert(s *Scratch) {
-	slots, shift, ids, count := t.slots, t.shift(), s.ids[:len(s.hashes)], int32(t.Len())
+// lookUp tries only the first slot of each row, in a loop without branches, where the cache misses overlap.
+// It returns the rows whose slot is another key's, and if asked those whose slot is free.
+func (t *Table) lookUp(s *Scratch, listFree bool) []int32 {
+	s.doubtful = batch.Resize(s.doubtful, len(s.hashes))
+	slots, shift, ids := t.slots, t.shift(), s.ids[:len(s.hashes)]
+	const taken = Missing - 1
 	for row, hash := range s.hashes {
-		at := hash >> shift
-		for slots[at].hash != hash && slots[at].next != 0 {
+		found := slots[hash>>shift]
+		id := found.id()
+		if (uint64(found)^hash)>>32 != 0 {
+			id = min(^id, 0)>>31 - 1 // taken, or Missing for a free slot
+		}
+		ids[row] = id
+	}
+	unsettled, count, limit := s.doubtful, 0, taken+int32(column.Bit(listFree))
+	for row, id := range ids {
+		unsettled[count] = int32(row)
+		count += column.Bit(id <= limit)
+	}
+	return unsettled[:count]
+}
+
+// probe returns the first slot that has the hash or is free.
+func (t *Table) probe(hash uint64) *slot {
+	at := hash >> t.shift()
+	for t.slots[at].other(hash) {
+		at = (at + 1) & uint64(len(t.slots)-1)
+	}
+	return &t.slots[at]
+}
+
+func (t *Table) insert(s *Scratch, rows []int32) {
+	fresh, count, known := batch.Resize(s.fresh, len(rows)), 0, t.Len()
+	for _, row := range rows {
+		found := t.probe(s.hashes[row])
+		if fresh[count] = row; *found == 0 {
+			*found = newSlot(s.hashes[row], known+count)
+			count++
+		}
+		s.ids[row] = found.id()
+	}
+	s.fresh = fresh[:count]
+}
+
+// reserve keeps the slots at most half full with so many keys. While they fit a core's cache they are kept emptier, to spare probing.
+func (t *Table) reserve(keys int) {
+	const cached = 1 << 16
+	needed := max(2*keys, min(8*keys, cached))
+	if needed <= len(t.slots) {
+		return
+	}
+	taken, count := t.slots, 0
+	for _, s := range taken {
+		taken[count] = s
+		count += column.Bit(s != 0)
+	}
+	t.slots = column.Zeros[slot](1 << bits.Len(uint(needed-1)))
+	slots, shift := t.slots, t.shift()
+	for _, moved := range taken[:count] {
+		at := uint64(moved) >> shift
+		for slots[at] != 0 {
 			at = (at + 1) & uint64(len(slots)-1)
 		}
-		if slots[at].next == 0 {
-			count++
-			slots[at] = slot{hash, count}
-			s.fresh = append(s.fresh, int32(row))
-		}
-		ids[row] = slots[at].next - 1
+		slots[at] = moved
 	}
 }
 
@@ -200,83 +204,34 @@ func (t *Table) insert(s *Scratch) {
 func (t *Table) keep(s *Scratch, cols []*batch.Vector, rows []int32) {
 	for c, v := range cols {
 		column.AppendRows(t.Keys.Cols[c], v, rows)
-		if v.Type.Kind.HasSpans() || v.Type.Kind == batch.Double {
-			t.words[c] = column.Extend(t.words[c], t.Len()+len(rows))
-			added, words := t.words[c][t.Len():], s.words[c].values
-			for i, row := range rows {
-				added[i] = words[row]
-			}
+		if !v.Type.Kind.HasInts() {
+			t.words[c] = column.AppendPicked(t.words[c], s.words[c].values, rows)
 		}
 	}
 	t.Keys.Rows += len(rows)
 }
 
-// verify reports whether each row certainly equals the key of the id that its hash led to.
-func (t *Table) verify(s *Scratch, cols []*batch.Vector) bool {
-	for c, v := range cols {
-		kept, words := t.Keys.Cols[c], &s.words[c]
-		if kept.Wide() || v.Wide() {
-			return false
-		}
-		keptWords, values, differences := kept.Ints, words.values[:len(s.ids)], int64(0)
-		if len(keptWords) == 0 {
-			keptWords = t.words[c]
-		}
-		for row, id := range s.ids {
-			if id != Missing {
-				differences |= keptWords[id] ^ values[row]
-			}
-		}
-		if differences != 0 {
-			return false
-		}
-		if words.hashed {
-			s.touchText(kept)
-			for row, id := range s.ids {
-				if values[row] < 0 && id != Missing && !bytes.Equal(v.Bytes(row), kept.Bytes(int(id))) {
-					return false
-				}
-			}
-		}
-		if len(v.Nulls)+len(kept.Nulls) > 0 {
-			for row, id := range s.ids {
-				if values[row] == 0 && id != Missing && v.Nulls.Has(row) != kept.Nulls.Has(int(id)) {
-					return false
-				}
-			}
-		}
-	}
-	return true
-}
-
-// resolve looks each row up again, comparing whole keys.
-func (t *Table) resolve(s *Scratch, cols []*batch.Vector, add bool) {
-	for row, hash := range s.hashes {
-		at := hash >> t.shift()
-		for t.slots[at].next != 0 && (t.slots[at].hash != hash || !t.equal(t.slots[at].next-1, cols, row)) {
-			at = (at + 1) & uint64(len(t.slots)-1)
-		}
-		if add && t.slots[at].next == 0 {
-			s.fresh = append(s.fresh, int32(row))
-			t.keep(s, cols, s.fresh[len(s.fresh)-1:])
-			t.slots[at] = slot{hash, int32(t.Len())}
-		}
-		s.ids[row] = t.slots[at].next - 1
-	}
-}
-
-func (t *Table) equal(id int32, cols []*batch.Vector, row int) bool {
-	for c, v := range cols {
-		if column.Compare(t.Keys.Cols[c], int(id), v, row) != 0 {
-			return false
-		}
-	}
-	return true
-}
-
 // startHashing moves the keys of a table that has become too sparse into slots, under the same ids.
 func (t *Table) startHashing() {
-	kept := t.Keys
-	t.dense, t.Keys = dense{}, column.NewBatch([]batch.Type{kept.Cols[0].Type})
-	t.Add(new(Scratch), kept.Cols, kept.Rows)
+	t.dense = dense{}
+	t.reserve(t.Len() + 1)
+	for id, hash := range new(Scratch).Hashes(t.Keys.Cols, t.Len()) {
+		at := hash >> t.shift()
+		for t.slots[at] != 0 {
+			at = (at + 1) & uint64(len(t.slots)-1)
+		}
+		t.slots[at] = newSlot(hash, id)
+	}
+}
+
+// Words is a view of the keys that hashes as they do, without reading their text.
+func (t *Table) Words() *batch.Batch {
+	view := &batch.Batch{Rows: t.Len()}
+	for c, v := range t.Keys.Cols {
+		if len(t.words[c]) > 0 {
+			v = &batch.Vector{Nulls: v.Nulls, Ints: t.words[c]}
+		}
+		view.Cols = append(view.Cols, v)
+	}
+	return view
 }

@@ -85,9 +85,9 @@ func spreadOf(name string, spread series.Spread, moments *compute.Expr) *compute
 func (b *binder) groupConcat(e *aggregate.Call) rel.Aggregate {
 	arg, t := b.expr(e.Args[0]), boxing.BatchType(e.Type(b.ctx))
 	separator, order := e.Concatenation(b.ctx)
-	whole := &rel.Whole{Total: window.Concat(t, separator), Name: e.Name, Order: b.sortKeys(order)}
+	whole := &rel.Whole{Total: window.Concat(t, separator, e.Distinct), Name: e.Name, Order: b.sortKeys(order)}
 	require(!e.Distinct || len(order) == 1 && whole.Order[0].Expr == arg.Expr)
-	return rel.Aggregate{Whole: whole, Args: []*compute.Expr{arg.Expr}, Distinct: e.Distinct, Type: t}
+	return rel.Aggregate{Whole: whole, Args: []*compute.Expr{arg.Expr}, Type: t}
 }
 
 // total leaves an aggregate to the row path's code, which gets one group after another.

@@ -125,7 +125,9 @@ func (b *binder) in(subject, list sql.Expression) *compute.Expr {
 
 func (b *binder) like(subject, pattern sql.Expression) *compute.Expr {
 	t := subject.Type(b.ctx)
-	if _, isText := word(pattern); !isText || !types.IsTextOnly(t) || !byBytes(t) || !byBytes(pattern.Type(b.ctx)) {
+	_, subjectStrength := sql.GetCoercibility(b.ctx, subject)
+	_, patternStrength := sql.GetCoercibility(b.ctx, pattern)
+	if _, isText := word(pattern); !isText || !types.IsTextOnly(t) || !byBytes(t) || !byBytes(pattern.Type(b.ctx)) && patternStrength <= subjectStrength {
 		return nil
 	}
 	return &compute.Expr{Op: compute.Like, Type: compute.Boolean, Args: []*compute.Expr{b.expr(subject).Expr}, Value: b.constant(pattern).Value}

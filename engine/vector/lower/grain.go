@@ -24,7 +24,7 @@ const (
 func grain(e *scalar.Call) int64 {
 	switch e.Name {
 	case "year", "quarter", "month", "day", "dayofmonth", "dayofyear", "dayofweek", "weekday", "dayname", "monthname",
-		"week", "yearweek", "weekofyear", "to_days", "last_day", "datediff":
+		"week", "yearweek", "weekofyear", "to_days", "last_day":
 		return batch.Day
 	case "hour":
 		return hour

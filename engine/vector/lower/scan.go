@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,7 +46,7 @@ func (d *draft) scan(n *plan.ResolvedTable) *relation {
 	table, ok := n.UnderlyingTable().(Table)
 	require(ok)
 	d.readsTable = true
-	source, from, described := &rel.Source{Rows: float64(table.EstimatedRows())}, origin{table: table}, table.Columns()
+	source, from, described := &rel.Source{Rows: float64(table.EstimatedRows()), Peeks: true}, origin{table: table}, table.Columns()
 	r := &relation{node: source}
 	for i, c := range n.Schema(d.ctx) {
 		e := compute.NewColumn(described[i].Name, described[i].Type)
@@ -57,20 +56,21 @@ func (d *draft) scan(n *plan.ResolvedTable) *relation {
 		}
 	}
 	d.origins[source] = from
-	source.Read = func(places []int, conditions []*compute.Expr) *rel.Step {
-		scan := Scan{Table: table}
+	source.Read = func(reading rel.Reading) *rel.Step {
+		scan := Scan{table, catalog.Scan{SameParts: reading.SameParts, Peek: reading.Peek}}
 		var read []*compute.Expr
-		for _, place := range places {
+		for _, place := range reading.Places {
 			scan.Columns, read = append(scan.Columns, described[place].Column), append(read, source.Columns[place])
 		}
 		label := fmt.Sprintf("Scan %s (%s)", table.Name(), compute.List(read))
-		if onFiles := d.onFiles(from, conditions); len(onFiles) > 0 {
+		if onFiles := d.onFiles(from, reading.Conditions); len(onFiles) > 0 {
 			scan.KeepFiles = keepFiles(compute.Compile(from.perFile, onFiles))
 			label += ", files where " + compute.List(onFiles)
 		}
-		scan.Bounds = bounds(read, conditions)
-		d.scans = append(d.scans, scan)
-		return &rel.Step{Label: label, Open: d.opener(scan)}
+		if scan.Bounds = bounds(read, reading.Conditions); scan.Peek == nil {
+			d.scans = append(d.scans, scan)
+		}
+		return &rel.Step{Label: label, Open: d.opener(scan, func() []batch.Bound { return meshBounds(read, reading.Conditions) })}
 	}
 	return r
 }
@@ -79,7 +79,7 @@ func (d *draft) scan(n *plan.ResolvedTable) *relation {
 func (d *draft) onFiles(from origin, conditions []*compute.Expr) []*compute.Expr {
 	parameters := exprsOf(d.scope.outer[:d.scope.parameters])
 	return slices.DeleteFunc(slices.Clone(conditions), func(condition *compute.Expr) bool {
-		other := len(compute.Columns(condition)) == 0
+		other := len(compute.Columns(condition)) == 0 || condition.Op == compute.Sifted
 		compute.Walk([]*compute.Expr{condition}, func(e *compute.Expr) {
 			other = other || e.Op == compute.Column && !slices.Contains(from.perFile, e) || slices.Contains(parameters, e)
 		})
@@ -98,45 +98,9 @@ func keepFiles(program *compute.Program) func(*batch.Batch) ([]int32, error) {
 	}
 }
 
-// bounds finds the conditions that compare a column with constants.
-func bounds(read, conditions []*compute.Expr) (all []batch.Bound) {
-	for _, e := range conditions {
-		bound := batch.Bound{Column: -1}
-		limit := func(subject *compute.Expr, values *batch.Vector, row int) *batch.Vector {
-			if values.Nulls.Has(row) || values.Wide() && subject.Type.Kind != batch.Decimal {
-				return nil
-			}
-			v := &batch.Vector{Type: subject.Type}
-			v.AppendRow(values, row)
-			bound.Column = slices.Index(read, subject)
-			return v
-		}
-		switch e.Op {
-		case compute.In:
-			rows, order := column.Sequence(nil, e.Value.Len()), func(a, b int32) int { return column.Compare(e.Value, int(a), e.Value, int(b)) }
-			bound.Low = limit(e.Args[0], e.Value, int(slices.MinFunc(rows, order)))
-			bound.High = limit(e.Args[0], e.Value, int(slices.MaxFunc(rows, order)))
-		case compute.Equal, compute.Less, compute.LessOrEqual:
-			if left, right := e.Args[0], e.Args[1]; right.Op == compute.Constant {
-				bound.High = limit(left, right.Value, 0)
-			} else if left.Op == compute.Constant {
-				bound.Low = limit(right, left.Value, 0)
-			}
-			if e.Op == compute.Equal {
-				bound.Low = cmp.Or(bound.Low, bound.High)
-				bound.High = bound.Low
-			}
-		}
-		if bound.Column >= 0 {
-			all = append(all, bound)
-		}
-	}
-	return all
-}
-
 // opener reads the table the first time. If the row path comes back for more, as it does
 // for each row of an outer query, the second reading is recorded and serves all later ones.
-func (s *statement) opener(scan Scan) func() batch.Stream {
+func (s *statement) opener(scan Scan, lateBounds func() []batch.Bound) func() batch.Stream {
 	var opened bool
 	var replay func() batch.Stream
 	return func() batch.Stream {
@@ -144,7 +108,11 @@ func (s *statement) opener(scan Scan) func() batch.Stream {
 			if replay != nil {
 				return replay(), nil
 			}
-			rows, err := scan.Table.Scan(s.ctx, scan.Scan)
+			wanted := scan.Scan
+			if !opened {
+				wanted.Bounds = slices.Concat(wanted.Bounds, lateBounds())
+			}
+			rows, err := scan.Table.Scan(s.ctx, wanted)
 			if err != nil || !opened {
 				opened = true
 				return rows, err
@@ -172,8 +140,8 @@ func (d *draft) unboxed() *relation {
 		e := compute.NewColumn(c.Name, boxing.BatchType(c.Type))
 		source.Columns, r.outputs = append(source.Columns, e), append(r.outputs, typed{e, c.Type})
 	}
-	source.Read = func(places []int, _ []*compute.Expr) *rel.Step {
-		needed := make([]bool, len(schema))
+	source.Read = func(reading rel.Reading) *rel.Step {
+		places, needed := reading.Places, make([]bool, len(schema))
 		for _, place := range places {
 			needed[place] = true
 		}

@@ -1,6 +1,6 @@
 // Package order sorts batches. Workers make sorted runs, which go to disk when
 // memory is short; the runs are then cut into ranges of keys, and each range is
-// sorted by itself, in parallel. It may import batch, column, flow and spill.
+// sorted by itself, in parallel. It may import batch, flow and spill.
 package order
 
 import (
@@ -123,29 +123,6 @@ func (s *sorting) sortPile(w *worker) []int32 {
 		return rows[:s.Limit]
 	}
 	return rows
-}
-
-// beforeCutoff picks the rows that can still be among the first. Most are told by one word of the first key.
-func (w *worker) beforeCutoff(b *batch.Batch, keys []Key) []int32 {
-	v, edge := b.Cols[keys[0].Column], w.cutoff.Cols[keys[0].Column]
-	w.items, w.contenders = batch.Resize(w.items, b.Rows), w.contenders[:0]
-	items, limit := w.items, [1]item{{word: math.MaxUint64}}
-	for i := range items {
-		items[i] = item{row: int32(i)}
-	}
-	if !v.Wide() && !edge.Wide() && !edge.Nulls.Has(0) {
-		loadWords(limit[:], edge, keys[0], 0)
-		loadWords(items, v, keys[0], 0)
-		for row := range v.Nulls.All() {
-			items[row].word = flip(keys[0])
-		}
-	}
-	for row, it := range items {
-		if it.word <= limit[0].word && compare(keys, b, row, w.cutoff, 0) < 0 {
-			w.contenders = append(w.contenders, it.row)
-		}
-	}
-	return w.contenders
 }
 
 // endRun stores the worker's pile as a run.

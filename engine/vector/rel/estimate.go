@@ -16,9 +16,11 @@ func (f *filter) estimate() estimate {
 	}
 	size, kept := f.Node.estimate(), 1.0
 	for _, e := range f.conditions {
-		if e.Op == compute.Equal || e.Op == compute.In || e.Op == compute.Like {
+		switch e.Op {
+		case compute.Sifted: // the join that it serves counts for it
+		case compute.Equal, compute.In, compute.Like:
 			kept *= 0.15
-		} else {
+		default:
 			kept *= 0.5
 		}
 	}

@@ -22,10 +22,16 @@ type Aggregate struct {
 }
 
 func (a Aggregate) String() string {
-	return a.Func.String() + "(" + compute.List(a.Args) + ")"
+	name := a.Func.String()
+	if a.Distinct {
+		name += " distinct"
+	}
+	return name + "(" + compute.List(a.Args) + ")"
 }
 
-func (a Aggregate) equal(b Aggregate) bool { return a.Func == b.Func && slices.Equal(a.Args, b.Args) }
+func (a Aggregate) equal(b Aggregate) bool {
+	return a.Func == b.Func && a.Distinct == b.Distinct && slices.Equal(a.Args, b.Args)
+}
 
 type grouping struct {
 	input      Node
@@ -40,9 +46,6 @@ type grouping struct {
 // appearance, and the expressions for the keys and the aggregates in it.
 func Group(input Node, keys []*Expr, aggregates []Aggregate) (n Node, keyColumns, results []*Expr) {
 	input, aggregates = withTotals(input, keys, aggregates)
-	if slices.ContainsFunc(aggregates, func(a Aggregate) bool { return a.Distinct }) {
-		return groupDistinct(input, keys, aggregates)
-	}
 	g := &grouping{input: input, rank: compute.NewColumn("first appearance", rankType)}
 	for _, key := range keys {
 		placeIn(&g.keys, key)
@@ -80,61 +83,49 @@ func (g *grouping) plan(r request) *Step {
 	below := r.ask(nil, early).substituted(g.keyColumns, g.keys)
 	below.outputs = slices.Clone(g.keys)
 
-	spec := group.Spec{Keys: compute.Types(g.keys), Rank: group.None}
+	spec := group.Spec{Rank: group.Unwanted}
+	for place := range g.keys {
+		spec.Keys = append(spec.Keys, place)
+	}
 	used := placesOf(r.reads(), g.results)
+	columns := slices.Concat(g.keyColumns, at(g.results, used))
 	var labels []string
+	ranked := slices.Contains(r.reads(), g.rank)
 	addsDoubles := false // whose sum depends a little on the order of the rows
 	for _, a := range at(g.aggregates, used) {
-		place := group.None
-		if len(a.Args) > 0 {
-			place = placeIn(&below.outputs, a.Args[0])
-		}
-		spec.Aggregates = append(spec.Aggregates, group.Aggregate{Func: a.Func, Column: place, Type: a.Type})
-		labels = append(labels, a.String())
+		spec.Aggregates, labels = append(spec.Aggregates, a.placed(&below.outputs)), append(labels, a.String())
+		ranked = ranked || a.Func == group.First
 		addsDoubles = addsDoubles || a.Func == group.Sum && a.Type.Kind == batch.Double || a.Func == group.Moments
 	}
-	if rank := rankOf(g.input); rank != nil && !addsDoubles {
-		spec.Rank, below.anyOrder = placeIn(&below.outputs, rank), true
+	below.anyOrder, below.sameParts = !ranked && !addsDoubles, addsDoubles
+	if ranked {
+		spec.Rank, columns = group.None, append(columns, g.rank)
+		if rank := rankOf(g.input); rank != nil && !addsDoubles {
+			spec.Rank, below.anyOrder = placeIn(&below.outputs, rank), true
+		}
 	}
+	spec.Types = compute.Types(below.outputs)
 	input := g.input.plan(below)
 	return r.finish(&Step{
 		Label:  fmt.Sprintf("Group by (%s): %s", compute.List(g.keys), strings.Join(labels, ", ")),
 		Inputs: []*Step{input},
 		Open:   func() batch.Stream { return group.By(input.Open(), spec, r.budget) },
-	}, slices.Concat(g.keyColumns, at(g.results, used), []*Expr{g.rank}))
+	}, columns)
 }
 
-// groupDistinct groups twice: by the keys and the distinct arguments, and then by the keys alone.
-func groupDistinct(input Node, keys []*Expr, aggregates []Aggregate) (n Node, keyColumns, results []*Expr) {
-	input, keys, aggregates = separate(input, keys, aggregates)
-	innerKeys := slices.Clone(keys)
-	var partial []Aggregate
-	for _, a := range aggregates {
-		if a.Distinct {
-			innerKeys = append(innerKeys, a.Args...)
-		} else {
-			partial = append(partial, a)
+// placed is the aggregate over a list of columns, to which its arguments are added.
+func (a Aggregate) placed(columns *[]*Expr) group.Aggregate {
+	placed := group.Aggregate{Func: a.Func, Column: group.None, Type: a.Type}
+	if len(a.Args) > 0 {
+		placed.Column = placeIn(columns, nullIfAny(a.Args))
+	}
+	if a.Distinct {
+		placed.Distinct = []int{placed.Column}
+		for _, arg := range a.Args[1:] {
+			placed.Distinct = append(placed.Distinct, placeIn(columns, arg))
 		}
 	}
-	inner, innerColumns, partials := Group(input, innerKeys, partial)
-	final := make([]Aggregate, len(aggregates))
-	args := innerColumns[len(keys):]
-	for i, a := range aggregates {
-		if a.Distinct {
-			final[i] = Aggregate{Func: a.Func, Args: []*Expr{nullIfAny(args[:len(a.Args)])}, Type: a.Type, Whole: a.Whole.of(args[0])}
-			args = args[len(a.Args):]
-		} else {
-			final[i] = Aggregate{Func: a.Func.Merged(), Args: partials[:1], Type: a.Type}
-			partials = partials[1:]
-		}
-	}
-	n, keyColumns, results = Group(inner, innerColumns[:len(keys)], final)
-	for i, a := range aggregates {
-		if a.Func == group.Count && !a.Distinct {
-			results[i] = OrZero(results[i])
-		}
-	}
-	return n, keyColumns, results
+	return placed
 }
 
 // OrZero makes a count of no rows 0.
@@ -149,76 +140,4 @@ func nullIfAny(args []*Expr) *Expr {
 		e = &Expr{Op: compute.Case, Type: e.Type, Args: []*Expr{compute.Test(compute.IsNull, arg), compute.Null(e.Type), e}}
 	}
 	return e
-}
-
-// copying repeats each batch of its input, with other values for its columns each time.
-type copying struct {
-	Node
-	outputs []*Expr
-	copies  [][]*Expr
-}
-
-// separate gives each different list of distinct arguments a copy of the rows, in
-// which the other lists are NULL, so that one grouping finds the values of them all.
-func separate(input Node, keys []*Expr, aggregates []Aggregate) (Node, []*Expr, []Aggregate) {
-	var lists [][]*Expr
-	listOf := func(a Aggregate) int {
-		return slices.IndexFunc(lists, func(list []*Expr) bool { return slices.Equal(list, a.Args) })
-	}
-	for _, a := range aggregates {
-		if a.Distinct && listOf(a) < 0 {
-			lists = append(lists, a.Args)
-		}
-	}
-	if len(lists) == 1 {
-		return input, keys, aggregates
-	}
-	const everyCopy = -1
-	c := &copying{Node: input, copies: make([][]*Expr, len(lists))}
-	only := func(copyWith int, exprs []*Expr) []*Expr {
-		for i := range c.copies {
-			for _, e := range exprs {
-				if i != copyWith && copyWith != everyCopy {
-					e = compute.Null(e.Type)
-				}
-				c.copies[i] = append(c.copies[i], e)
-			}
-		}
-		columns := columnsFor(exprs)
-		c.outputs = append(c.outputs, columns...)
-		return columns
-	}
-	listColumns := make([][]*Expr, len(lists))
-	for i, list := range lists {
-		listColumns[i] = only(i, list)
-	}
-	aggregates = slices.Clone(aggregates)
-	for i, a := range aggregates {
-		switch {
-		case a.Distinct:
-			aggregates[i].Args = listColumns[listOf(a)]
-		case len(a.Args) == 0:
-			aggregates[i].Args = only(0, []*Expr{compute.Int(1, compute.Boolean)})
-		default:
-			aggregates[i].Args = only(0, a.Args)
-		}
-	}
-	return c, only(everyCopy, keys), aggregates
-}
-
-func (c *copying) columns() []*Expr { return c.outputs }
-
-func (c *copying) plan(r request) *Step {
-	used := placesOf(r.reads(), c.outputs)
-	copies := make([][]*Expr, len(c.copies))
-	for i, exprs := range c.copies {
-		copies[i] = at(exprs, used)
-	}
-	columns := compute.Columns(slices.Concat(copies...)...)
-	input, program := c.Node.plan(r.ask(columns, nil)), compute.Compile(columns, nil, copies...)
-	return r.finish(&Step{
-		Label:  fmt.Sprintf("Repeat %d times", len(copies)),
-		Inputs: []*Step{input},
-		Open:   func() batch.Stream { return program.Apply(input.Open()) },
-	}, at(c.outputs, used))
 }

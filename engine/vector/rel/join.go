@@ -63,11 +63,13 @@ func (j *joining) plan(r request) *Step {
 		if verdict != nil { // only rows with a true mark are kept, so NULL need not be told from false
 			on, verdict = append(slices.Clip(on), verdict), nil
 		}
-		if early := j.sifting(on); early != nil {
-			return early.plan(r.substituted([]*Expr{j.mark}, []*Expr{compute.Int(1, compute.Boolean)}))
+		if moved := j.early(on); moved != nil {
+			return moved.plan(r.substituted([]*Expr{j.mark}, []*Expr{compute.Int(1, compute.Boolean)}))
 		}
 	}
 	left, right := r.ask(nil, nil), r.ask(nil, nil)
+	left.anyOrder, right.anyOrder = r.anyOrder, r.anyOrder
+	isSemi := j.kind == join.Mark && slices.Contains(r.conditions, j.mark)
 	left.conditions, r.conditions = split(r.conditions, inLeft.covers)
 	right.conditions, on = split(factored(on), inRight.covers)
 
@@ -107,7 +109,15 @@ func (j *joining) plan(r request) *Step {
 	spec.HashLeft = verdict == nil && !spec.KeyIsVerdict && hashesLeft(j.kind, Filter(j.left, left.conditions...), Filter(j.right, right.conditions...))
 	if groups, ok := Unfiltered(j.right).(*grouping); ok && !spec.HashLeft {
 		// The order of the hashed rows shows only among those with one key.
-		right.anyOrder = j.kind == join.Mark || !slices.ContainsFunc(groups.keyColumns, func(key *Expr) bool { return !rightKeys[key] })
+		right.anyOrder = r.anyOrder || j.kind == join.Mark || !slices.ContainsFunc(groups.keyColumns, func(key *Expr) bool { return !rightKeys[key] })
+	}
+	if j.kind == join.Inner {
+		shareSieves(&left, &right, spec.NullMatches)
+	}
+	if spec.HashLeft {
+		spec.Sieves = right.sift(spec.NullMatches)
+	} else if j.kind == join.Inner || isSemi {
+		spec.Sieves = left.sift(spec.NullMatches)
 	}
 	spec.Left.Types, spec.Right.Types = compute.Types(left.outputs), compute.Types(right.outputs)
 
@@ -124,16 +134,43 @@ func (j *joining) plan(r request) *Step {
 	return r.finish(step, columns)
 }
 
-// sifting moves a semi join below the inner joins on its left, if it concerns only one
+// sift adds a sieve for each key of a join's side that can have one. The keys are the first outputs.
+func (r *request) sift(nullMatches []bool) []*compute.Sieve {
+	sieves := make([]*compute.Sieve, len(nullMatches))
+	for i, key := range r.outputs[:len(sieves)] {
+		if key.Op == compute.Column && key.Type.Kind.HasInts() && !nullMatches[i] {
+			sieves[i] = new(compute.Sieve)
+			r.conditions = append(slices.Clip(r.conditions), sieves[i].Sift(key))
+		}
+	}
+	return sieves
+}
+
+// shareSieves applies the sieves that joins further up have for a key of an inner join to its other side too.
+func shareSieves(left, right *request, nullMatches []bool) {
+	sides := [2]request{*left, *right}
+	for side, other := range []*request{right, left} {
+		for _, e := range sides[side].conditions {
+			if e.Op != compute.Sifted {
+				continue
+			}
+			if key := slices.Index(sides[side].outputs[:len(nullMatches)], e.Args[0]); key >= 0 {
+				other.conditions = append(slices.Clip(other.conditions), e.Sieve.Sift(other.outputs[key]))
+			}
+		}
+	}
+}
+
+// early moves a semi join below the inner joins on its left, if it concerns only one
 // of their inputs and is cheap beside that. Otherwise it returns nil.
-func (j *joining) sifting(on []*Expr) Node {
+func (j *joining) early(on []*Expr) Node {
 	p := new(product)
 	p.absorb(j.left)
 	for i, input := range p.inputs {
-		sifted := &joining{kind: join.Mark, left: input, right: j.right, on: on, mark: compute.NewColumn(j.mark.Name, j.mark.Type)}
+		semi := &joining{kind: join.Mark, left: input, right: j.right, on: on, mark: compute.NewColumn(j.mark.Name, j.mark.Type)}
 		pair := setOf(slices.Concat(input.columns(), j.right.columns()))
 		if _, beyond := split(on, pair.covers); len(p.inputs) > 1 && len(beyond) == 0 && Rows(j.right) < Rows(input) {
-			p.inputs[i] = Filter(sifted, sifted.mark)
+			p.inputs[i] = Filter(semi, semi.mark)
 			return p
 		}
 	}
@@ -148,31 +185,4 @@ func hashesLeft(kind join.Kind, left, right Node) bool {
 		leftRows *= 2
 	}
 	return rightRows > small && rightRows > leftRows
-}
-
-// factored splits conditions into conjuncts, and adds those that all alternatives of an OR share.
-func factored(conditions []*Expr) (all []*Expr) {
-	for _, condition := range conditions {
-		for _, e := range compute.Conjuncts(condition) {
-			if e.Op == compute.Or {
-				shared, _ := split(implied(e), (*Expr).Safe)
-				all = append(all, shared...)
-			}
-			all = append(all, e)
-		}
-	}
-	return all
-}
-
-// implied lists conjuncts that hold wherever e does.
-func implied(e *Expr) []*Expr {
-	if e.Op != compute.Or {
-		return compute.Conjuncts(e)
-	}
-	shared := implied(e.Args[0])
-	for _, alternative := range e.Args[1:] {
-		others := implied(alternative)
-		shared, _ = split(shared, func(e *Expr) bool { return slices.Contains(others, e) })
-	}
-	return shared
 }

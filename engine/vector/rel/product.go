@@ -1,9 +1,12 @@
 package rel
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 
+	"ccvfs/engine/vector/compute"
 	"ccvfs/engine/vector/join"
 )
 
@@ -42,37 +45,46 @@ func (p *product) columns() (all []*Expr) {
 	return all
 }
 
-func (p *product) plan(r request) *Step { return p.order(r.conditions).plan(r.ask(r.outputs, nil)) }
+func (p *product) plan(r request) *Step {
+	joins := p.order(r.conditions)
+	r.conditions = nil
+	return joins.plan(r)
+}
 
 // order repeatedly joins the two inputs whose join is expected to be smallest.
 func (p *product) order(more []*Expr) Node {
-	var conditions []*Expr
-	for _, e := range factored(slices.Concat(p.on, more)) {
-		placeIn(&conditions, e)
-	}
-	values := p.keyValues(conditions)
-	parts := make([]*sized, len(p.inputs))
+	conditions := factored(slices.Concat(p.on, more))
+	parts, owners := make([]*sized, len(p.inputs)), map[*Expr]*sized{}
 	for i, input := range p.inputs {
 		var own []*Expr
 		has := setOf(input.columns())
 		own, conditions = split(conditions, has.covers)
-		input = Filter(input, own...)
-		parts[i] = &sized{input, input.estimate(), has}
-	}
-	for len(parts) > 1 {
-		first, second, best := 0, 1, pairing{rows: math.Inf(1)}
-		for i := range parts {
-			for j := i + 1; j < len(parts); j++ {
-				if next := pair(parts[i], parts[j], conditions, values); next.keyed && !best.keyed || next.keyed == best.keyed && next.rows < best.rows {
-					first, second, best = i, j, next
-				}
+		for _, e := range conditions {
+			if e.Op != compute.Or {
+				continue
+			}
+			if weak := weakened(e, has, setOf(own)); weak != nil {
+				own = append(own, weak)
 			}
 		}
+		input = Filter(input, own...)
+		parts[i] = &sized{input, input.estimate()}
+		for column := range has {
+			owners[column] = parts[i]
+		}
+	}
+	links := linksOf(conditions, owners)
+	for len(parts) > 1 {
+		first, second, rows := smallestJoin(parts, links)
 		a, b := parts[first], parts[second]
 		joined := &joining{kind: join.Inner, left: a, right: b}
-		has := setOf(joined.columns())
-		joined.on, conditions = split(conditions, has.covers)
-		parts[first] = &sized{joined, estimate{best.rows, max(a.size.unfiltered, b.size.unfiltered)}, has}
+		parts[first] = &sized{joined, estimate{rows, max(a.size.unfiltered, b.size.unfiltered)}}
+		links = slices.DeleteFunc(links, func(l *link) bool {
+			if l.merge(a, b, parts[first]); len(l.parts) == 1 {
+				joined.on = append(joined.on, l.condition)
+			}
+			return len(l.parts) == 1
+		})
 		parts = slices.Delete(parts, second, second+1)
 	}
 	return parts[0]
@@ -82,48 +94,84 @@ func (p *product) order(more []*Expr) Node {
 type sized struct {
 	Node
 	size estimate
-	has  set
 }
 
 func (s *sized) estimate() estimate { return s.size }
 
-// keyValues guesses the number of distinct values of each side of an equality:
-// columns that must equal each other have as many as the smallest of their tables has rows.
-func (p *product) keyValues(conditions []*Expr) map[*Expr]float64 {
-	values := map[*Expr]float64{}
-	var equalities []*Expr
-	for _, input := range p.inputs {
-		has, rows := setOf(input.columns()), input.estimate().unfiltered
-		for _, e := range conditions {
-			if inside, _, ok := has.sides(e); ok {
-				values[inside], equalities = max(rows, 1), append(equalities, e)
-			}
-		}
-	}
-	for range p.inputs {
-		for _, e := range equalities {
-			a, b := e.Args[0], e.Args[1]
-			least := min(values[a], values[b])
-			if least == 0 {
-				least = max(values[a], values[b])
-			}
-			values[a], values[b] = least, least
-		}
-	}
-	return values
+// link is a condition on several parts of a product.
+type link struct {
+	condition *Expr
+	parts     []*sized
+	// sides has the parts that each operand of an equality reads, and values a guess at how many distinct ones they have.
+	sides  [2][]*sized
+	values float64
 }
 
-type pairing struct {
-	keyed bool
-	rows  float64
-}
-
-func pair(a, b *sized, conditions []*Expr, values map[*Expr]float64) pairing {
-	keyed, most := false, 1.0
+func linksOf(conditions []*Expr, owners map[*Expr]*sized) (links []*link) {
+	partsOf := func(e *Expr) (parts []*sized) {
+		for _, column := range compute.Columns(e) {
+			if !slices.Contains(parts, owners[column]) {
+				parts = append(parts, owners[column])
+			}
+		}
+		return parts
+	}
+	// Operands that must equal each other have as many values as the smallest of their tables has rows.
+	classes := map[*Expr][]*link{}
 	for _, e := range conditions {
-		if inside, outside, ok := a.has.sides(e); ok && b.has.covers(outside) {
-			keyed, most = true, max(most, values[inside])
+		l := &link{condition: e, parts: partsOf(e), values: math.MaxFloat32}
+		if links = append(links, l); e.Op != compute.Equal && e.Op != compute.Same {
+			continue
+		}
+		class := []*link{l}
+		for i, operand := range e.Args {
+			if l.sides[i] = partsOf(operand); len(l.sides[i]) == 1 {
+				l.values = min(l.values, max(l.sides[i][0].size.unfiltered, 1))
+			}
+			if known := classes[operand]; len(known) > 0 && !slices.Contains(class, known[0]) {
+				class, l.values = append(class, known...), min(l.values, known[0].values)
+			}
+		}
+		for _, member := range class {
+			member.values, classes[member.condition.Args[0]], classes[member.condition.Args[1]] = l.values, class, class
 		}
 	}
-	return pairing{keyed, min(a.size.rows*b.size.rows/most, math.MaxFloat32)}
+	return links
+}
+
+// merge puts the join of two parts in their place.
+func (l *link) merge(a, b, joined *sized) {
+	for _, parts := range []*[]*sized{&l.parts, &l.sides[0], &l.sides[1]} {
+		count := len(*parts)
+		if *parts = slices.DeleteFunc(*parts, func(part *sized) bool { return part == a || part == b }); len(*parts) < count {
+			*parts = append(*parts, joined)
+		}
+	}
+}
+
+// smallestJoin picks among the pairs of parts that an equality links, or failing those among all.
+func smallestJoin(parts []*sized, links []*link) (first, second int, rows float64) {
+	values := map[[2]int]float64{}
+	for _, l := range links {
+		if len(l.sides[0]) == 1 && len(l.sides[1]) == 1 {
+			i, j := slices.Index(parts, l.sides[0][0]), slices.Index(parts, l.sides[1][0])
+			pair := [2]int{min(i, j), max(i, j)}
+			values[pair] = max(values[pair], l.values)
+		}
+	}
+	if len(values) == 0 {
+		bySize := make([]int, len(parts))
+		for i := range bySize {
+			bySize[i] = i
+		}
+		slices.SortStableFunc(bySize, func(i, j int) int { return cmp.Compare(parts[i].size.rows, parts[j].size.rows) })
+		values[[2]int{min(bySize[0], bySize[1]), max(bySize[0], bySize[1])}] = 1
+	}
+	rows = math.Inf(1)
+	for _, pair := range slices.SortedFunc(maps.Keys(values), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) }) {
+		if next := min(parts[pair[0]].size.rows*parts[pair[1]].size.rows/values[pair], math.MaxFloat32); next < rows {
+			first, second, rows = pair[0], pair[1], next
+		}
+	}
+	return first, second, rows
 }

@@ -28,11 +28,15 @@ type request struct {
 	outputs, conditions []*Expr
 	// anyOrder frees a node that has a rank from sorting by it.
 	anyOrder bool
+	// sameParts says that the result depends on how the rows are cut into parts.
+	sameParts bool
+	// peek is the column at whose end a Source is only peeked.
+	peek *SortKey
 }
 
 // ask returns a request, under the same budget, to an input.
 func (r request) ask(outputs, conditions []*Expr) request {
-	return request{budget: r.budget, outputs: outputs, conditions: conditions}
+	return request{budget: r.budget, outputs: outputs, conditions: conditions, sameParts: r.sameParts}
 }
 
 // reads lists the columns that the request needs.
@@ -50,6 +54,12 @@ func (r request) substituted(columns, exprs []*Expr) request {
 
 // finish answers the request from a step whose batches hold the given columns.
 func (r request) finish(step *Step, columns []*Expr) *Step {
+	r.conditions, _ = split(r.conditions, func(e *Expr) bool {
+		// No condition guards a sieve, so it must not compute anything.
+		return !e.IsTrivial() && (e.Op != compute.Sifted || e.Args[0].Op == compute.Column)
+	})
+	cheap, rest := split(r.conditions, isCheap)
+	r.conditions = append(cheap, rest...)
 	if len(r.conditions) == 0 && slices.Equal(r.outputs, columns) {
 		return step
 	}
@@ -78,15 +88,31 @@ func Plan(n Node, outputs []*Expr, budget *spill.Budget) *Step {
 type Source struct {
 	Columns []*Expr
 	Rows    float64
-	// Read streams the columns at the given places. It may leave out rows that fail the conditions.
-	Read func(places []int, conditions []*Expr) *Step
+	Read    func(Reading) *Step
+	// Peeks says that Read takes a Peek.
+	Peeks bool
+}
+
+// Reading is what is wanted of a Source.
+type Reading struct {
+	Places []int
+	// Rows that fail the Conditions may be left out.
+	Conditions []*Expr
+	// SameParts asks for the same parts from a cache as from a file.
+	SameParts bool
+	// Peek asks for some rows near one end of a column if they are cheap to get, and else for none.
+	Peek *batch.End
 }
 
 func (s *Source) columns() []*Expr { return s.Columns }
 
 func (s *Source) plan(r request) *Step {
-	places := placesOf(r.reads(), s.Columns)
-	return r.finish(s.Read(places, r.conditions), at(s.Columns, places))
+	reading := Reading{Places: placesOf(r.reads(), s.Columns), Conditions: r.conditions, SameParts: r.sameParts}
+	columns := at(s.Columns, reading.Places)
+	if r.peek != nil {
+		reading.Peek = &batch.End{Column: slices.Index(columns, r.peek.Expr), High: r.peek.Descending}
+	}
+	return r.finish(s.Read(reading), columns)
 }
 
 type filter struct {

@@ -63,15 +63,18 @@ func (s *sorting) plan(r request) *Step {
 		}
 	}
 	below, rank := r.ask(columns, r.conditions), rankOf(s.Node)
-	if rank != nil {
+	switch {
+	case rank != nil && s.isTotal():
+		below.anyOrder = true
+	case rank != nil:
 		spec.Keys = append(spec.Keys, order.Key{Column: placeIn(&columns, rank)})
 		below.outputs, below.anyOrder = columns, true
-	} else {
+	default:
 		spec.Keys = append(spec.Keys, order.Key{Column: len(columns)})
 		columns = append(slices.Clip(columns), compute.NewColumn("rank", rankType))
 	}
 	spec.Types = compute.Types(columns)
-	input := s.Node.plan(below)
+	input := s.narrowed(below)
 	step := &Step{Label: "Sort by " + strings.Join(labels, ", "), Inputs: []*Step{input}, Open: func() batch.Stream {
 		rows := input.Open()
 		if rank == nil {
@@ -83,6 +86,14 @@ func (s *sorting) plan(r request) *Step {
 		step.Label = fmt.Sprintf("Top %d by %s", s.limit, strings.Join(labels, ", "))
 	}
 	return r.ask(r.outputs, nil).finish(step, columns)
+}
+
+// isTotal reports whether no two groups can tie, as the sort has all the keys of the grouping below.
+func (s *sorting) isTotal() bool {
+	groups, ok := Unfiltered(s.Node).(*grouping)
+	return ok && !slices.ContainsFunc(groups.keyColumns, func(column *Expr) bool {
+		return !slices.ContainsFunc(s.keys, func(key SortKey) bool { return key.Expr == column })
+	})
 }
 
 // NoLimit is the count that keeps every row.

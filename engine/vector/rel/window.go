@@ -150,24 +150,16 @@ type Whole struct {
 	// Total is made by window.Total.
 	Total window.Function
 	Name  string
-	// Order is that of the rows. For a distinct aggregate, which has one argument, the only key is that argument.
+	// Order is that of the rows.
 	Order []SortKey
 }
 
-// of returns a distinct Whole for the column that holds its distinct values.
-func (w *Whole) of(values *Expr) *Whole {
-	if w == nil {
-		return nil
-	}
-	return &Whole{w.Total, w.Name, []SortKey{{values, w.Order[0].Descending}}}
-}
-
-// withTotals computes each Whole that is not distinct as a window function, which leaves the grouping to pick its one value.
+// withTotals computes each Whole as a window function, which leaves the grouping to pick its one value.
 func withTotals(input Node, keys []*Expr, aggregates []Aggregate) (Node, []Aggregate) {
 	var calls []*WindowCall
 	aggregates = slices.Clone(aggregates)
 	for i, a := range aggregates {
-		if a.Whole != nil && !a.Distinct {
+		if a.Whole != nil {
 			call := NewWindowCall(a.Whole.Name, a.Whole.Total, a.Args, Over{keys, a.Whole.Order})
 			calls, aggregates[i] = append(calls, call), Aggregate{Func: group.Max, Args: []*Expr{call.Result}, Type: a.Type}
 		}

@@ -203,14 +203,14 @@ func Total(t batch.Type, rowBytes int, start func(Args) func(out *batch.Vector, 
 	}}
 }
 
-// Concat is a Total that joins the values of the first argument that are not NULL.
-func Concat(t batch.Type, separator string) Function {
+// Concat is a Total that joins the values of the first argument that are not NULL. If distinct, it leaves out those that repeat the last.
+func Concat(t batch.Type, separator string, distinct bool) Function {
 	const valueBytes = 32
 	return Total(t, valueBytes+len(separator), func(args Args) func(*batch.Vector, series.Span) error {
 		return func(out *batch.Vector, rows series.Span) error {
 			start, found := len(out.Data), false
 			for row := rows.Start; row < rows.End; row++ {
-				if args[0].Nulls.Has(row) {
+				if args[0].Nulls.Has(row) || distinct && found && args.Compare(0, row, 0, row-1) == 0 {
 					continue
 				} else if found {
 					out.Data = append(out.Data, separator...)
