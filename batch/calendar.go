@@ -15,12 +15,8 @@ const (
 
 // Days is the Date value of a day of the proleptic Gregorian calendar.
 func Days(year, month, day int) int64 {
-	y, m := uint(year+400), uint(month+9)
-	if m < 12 {
-		y--
-	} else {
-		m -= 12
-	}
+	early := uint(uint64(month-3) >> 63) // without a branch, which dates in no order would mispredict
+	y, m := uint(year+400)-early, uint(month-3)+12*early
 	return int64(y*365+y/4-y/100+y/400+(153*m+2)/5) + int64(day-1) - epochOffset
 }
 

@@ -83,6 +83,11 @@ func (s *Session) Select(ctx context.Context, query ast.SelectStatement, hooks H
 	})
 }
 
+// Plan checks a query and finds its tables. It reads no rows, and samples no more files than it must.
+func (s *Session) Plan(ctx context.Context, query ast.SelectStatement) (*Result, error) {
+	return s.start(ctx, "", func(r *run) (*Result, error) { return r.query(query, planOnly) })
+}
+
 // Describe checks a statement and, for a query, gives its columns as sampled. It reads no rows.
 func (s *Session) Describe(ctx context.Context, statement *Statement) (*Result, error) {
 	query, ok := statement.AST.(ast.SelectStatement)

@@ -51,7 +51,7 @@ func (ts *Targets) prepare(ctx context.Context, session *engine.Session, stateme
 	if err != nil || c.Query == nil {
 		return c, err
 	}
-	described, err := session.Describe(ctx, &engine.Statement{AST: c.Query})
+	described, err := session.Plan(ctx, c.Query)
 	if err != nil {
 		return nil, err
 	}
@@ -253,8 +253,8 @@ func (c *change) asColumns(in *input) ([]database.Column, error) {
 }
 
 // check reads the whole input and counts its bad rows, as far as that needs no writing.
-// bound says that the table, if there is one, will still be as it is now.
-func (c *change) check(ctx context.Context, bound bool) (err error) {
+// Without a table, the rows are checked as for one that takes them as they are.
+func (c *change) check(ctx context.Context, table *database.Table) (err error) {
 	defer func() { err = errors.Join(err, c.tally.log.close()) }()
 	in, err := c.query(ctx)
 	if err != nil {
@@ -262,16 +262,10 @@ func (c *change) check(ctx context.Context, bound bool) (err error) {
 	}
 	defer in.rows.Close()
 	var load database.Load
-	if c.target.db == nil || c.Action == write.Create || !bound || c.changes {
+	if table == nil {
 		load.Columns, err = c.asColumns(in)
 	} else {
-		err = c.target.connected(ctx, func(conn database.Conn) error {
-			table, err := c.target.describe(ctx, conn, c.Table)
-			if err == nil {
-				load, err = c.bind(table, in)
-			}
-			return err
-		})
+		load, err = c.bind(table, in)
 	}
 	if err == nil {
 		err = batch.Each(ctx, c.sift(in, load.Columns), func(*batch.Batch) error { return nil })

@@ -78,9 +78,7 @@ func (c *change) applyChanges(ctx context.Context, conn database.Conn, table *da
 			return err
 		}
 	}
-	couriers, dismiss := c.couriers(1, load, nil)
-	defer dismiss()
-	a.courier, a.encode = couriers[0], c.target.db.Encoder(load)
+	a.courier, a.encode = c.couriers(conn, 1, load, nil)[0], c.target.db.Encoder(load)
 	if err := a.connect(ctx); err != nil {
 		return err
 	}
@@ -141,7 +139,8 @@ func (a *applier) add(ctx context.Context, rows, keys *fitted) (err error) {
 		case misfit:
 			err = tally.refuse(rows.badRow(row, 0))
 		case !tables.Retracts(rows.op(row)):
-			a.put(rows, row, keyOf(keys, row))
+			a.pending.put(rows, row, row+1, 0, a.encode, a.load.Tolerant)
+			a.rowKeys = append(a.rowKeys, keyOf(keys, row))
 		case rows.startsUpdate(row) && keyOf(keys, row) == keyOf(keys, row+1): // deleting it would set off foreign keys
 			tally.written.Add(1)
 		default:
@@ -149,7 +148,8 @@ func (a *applier) add(ctx context.Context, rows, keys *fitted) (err error) {
 			err = a.delete(ctx, keys, row)
 		}
 	}
-	if err == nil && len(a.pending.data)+len(a.pending.records.Data)+64*len(a.deletes) >= defaultPartBytes {
+	const mostPending = 4 << 20
+	if err == nil && len(a.pending.Data)+len(a.pending.records.Data)+64*len(a.deletes) >= mostPending {
 		return a.flush(ctx)
 	}
 	return err
@@ -162,19 +162,6 @@ func keyOf(keys *fitted, row int) string {
 		key = binary.BigEndian.AppendUint32(key, uint32(len(key)))
 	}
 	return string(key)
-}
-
-func (a *applier) put(rows *fitted, row int, key string) {
-	p := &a.pending
-	if file := rows.file(); len(p.files) == 0 || p.files[len(p.files)-1].name != file {
-		p.files = append(p.files, fileRun{len(p.ends), file})
-	}
-	p.data = a.encode(p.data, rows.Cols, row)
-	p.ends, p.lines, a.rowKeys = append(p.ends, len(p.data)), append(p.lines, rows.line(row, 0)), append(a.rowKeys, key)
-	if start := len(p.records.Data); a.load.Tolerant {
-		p.records.Data = rows.appendRecord(p.records.Data, row)
-		p.records.EndValue(start)
-	}
 }
 
 func (a *applier) delete(ctx context.Context, keys *fitted, row int) error {
@@ -216,7 +203,7 @@ func (a *applier) flush(ctx context.Context) error {
 		}
 	}
 	p := a.survivors()
-	a.change.tally.written.Add(int64(len(a.rowKeys) - len(p.ends)))
+	a.change.tally.written.Add(int64(len(a.rowKeys) - len(p.Ends)))
 	a.pending, a.rowKeys, a.deletes = part{}, a.rowKeys[:0], a.deletes[:0]
 	clear(a.deleted)
 	return a.deliver(ctx, p)
@@ -227,13 +214,13 @@ func (a *applier) survivors() *part {
 	from, to := &a.pending, new(part)
 	for row, key := range a.rowKeys {
 		if len(from.files) > 0 && from.files[0].first == row {
-			to.files, from.files = append(to.files, fileRun{len(to.ends), from.files[0].name}), from.files[1:]
+			to.files, from.files = append(to.files, fileRun{len(to.Ends), from.files[0].name}), from.files[1:]
 		}
 		if row < a.deleted[key] {
 			continue
 		}
-		to.data = append(to.data, from.rows(row, row+1)...)
-		if to.ends, to.lines = append(to.ends, len(to.data)), append(to.lines, from.lines[row]); a.load.Tolerant {
+		to.Data = append(to.Data, from.Between(row, row+1)...)
+		if to.Ends, to.lines = append(to.Ends, len(to.Data)), append(to.lines, from.lines[row]); a.load.Tolerant {
 			to.records.AppendBytes(from.records.Bytes(row))
 		}
 	}

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -22,17 +23,40 @@ type courier struct {
 	send database.Sender
 }
 
+// couriers makes some. The first takes conn over, and the others connect when they get a part.
+func (c *change) couriers(conn database.Conn, count int, load database.Load, share *share) (all couriers) {
+	for range count {
+		all, conn = append(all, &courier{db: c.target.db, load: load, tally: c.tally, share: share, conn: conn}), nil
+	}
+	return all
+}
+
+type couriers []*courier
+
+func (all couriers) hangUp() {
+	for _, courier := range all {
+		courier.hangUp()
+	}
+}
+
 // transfer loads the rows through the couriers, whose connections it leaves open.
-func (c *change) transfer(ctx context.Context, rows batch.Stream, cut *cutter, couriers []*courier) error {
+func (c *change) transfer(ctx context.Context, rows batch.Stream, cut *cutter, all couriers) error {
 	parts := make(chan *part)
-	load := couriers[0].load
-	cut.tally, cut.columns, cut.encode, cut.pace, cut.out = c.tally, load.Columns, c.target.db.Encoder(load), c.pace, parts
+	load := all[0].load
+	cut.tally, cut.columns, cut.encode, cut.pace = c.tally, load.Columns, c.target.db.Encoder(load), c.pace
+	cut.out, cut.couriers = parts, len(all)
 	cutting, stop := context.WithCancel(ctx)
 	defer stop()
 	var group errgroup.Group
-	for _, courier := range couriers {
+	// Each courier calls in the next once it has a part, so a small load needs no second connection.
+	var serve func(courier *courier, idle couriers)
+	serve = func(courier *courier, idle couriers) {
 		group.Go(func() error {
 			for p := range parts {
+				if len(idle) > 0 {
+					serve(idle[0], idle[1:])
+					idle = nil
+				}
 				if err := courier.deliver(ctx, p); err != nil {
 					stop()
 					return err
@@ -42,35 +66,23 @@ func (c *change) transfer(ctx context.Context, rows batch.Stream, cut *cutter, c
 			return nil
 		})
 	}
+	serve(all[0], all[1:])
 	err := cut.run(cutting, rows)
 	close(parts)
-	if failure := group.Wait(); failure != nil {
-		return failure
-	}
-	if err != nil {
+	if err := cmp.Or(group.Wait(), err); err != nil {
 		return err
 	}
 	return c.tally.finish()
 }
 
-// couriers makes some, which connect when they get their first part.
-func (c *change) couriers(count int, load database.Load, share *share) (couriers []*courier, dismiss func()) {
-	for range count {
-		couriers = append(couriers, &courier{db: c.target.db, load: load, tally: c.tally, share: share})
-	}
-	return couriers, func() {
-		for _, courier := range couriers {
-			courier.hangUp()
-		}
-	}
-}
-
 func (c *courier) connect(ctx context.Context) (err error) {
-	if c.conn != nil {
+	if c.send != nil {
 		return nil
 	}
-	if c.conn, err = c.db.Connect(ctx); err != nil {
-		return err
+	if c.conn == nil {
+		if c.conn, err = c.db.Connect(ctx); err != nil {
+			return err
+		}
 	}
 	if c.send, err = c.conn.Sender(ctx, c.load); err != nil || c.share != nil {
 		return err
@@ -81,7 +93,7 @@ func (c *courier) connect(ctx context.Context) (err error) {
 func (c *courier) hangUp() {
 	if c.conn != nil {
 		_ = c.conn.Close() // whatever it had not committed is meant to be lost
-		c.conn = nil
+		c.conn, c.send = nil, nil
 	}
 }
 
@@ -89,7 +101,7 @@ func (c *courier) deliver(ctx context.Context, p *part) (err error) {
 	if c.share != nil {
 		err = c.commit(ctx, p)
 	} else if err = c.connect(ctx); err == nil {
-		err = c.place(ctx, p, 0, len(p.ends))
+		err = c.place(ctx, p, 0, len(p.Ends))
 	}
 	if err != nil {
 		c.hangUp() // or another courier might wait for its locks
@@ -115,7 +127,7 @@ func (c *courier) commit(ctx context.Context, p *part) error {
 		p.Written, p.Refused = 0, p.Refused[:misfits]
 		err := c.conn.Exec(ctx, "BEGIN")
 		if err == nil {
-			err = c.place(ctx, p, 0, len(p.ends))
+			err = c.place(ctx, p, 0, len(p.Ends))
 		}
 		if err == nil {
 			err = c.share.addPart(ctx, c.conn, p)
@@ -135,7 +147,7 @@ func (c *courier) place(ctx context.Context, p *part, from, to int) error {
 	if err := c.conn.Exec(ctx, "SAVEPOINT ccvfs"); err != nil {
 		return err
 	}
-	ignored, err := c.send(ctx, p.rows(from, to), to-from)
+	ignored, err := c.send(ctx, p.Between(from, to), to-from)
 	var refusal *database.Refusal
 	if errors.As(err, &refusal) {
 		err = c.conn.Exec(ctx, "ROLLBACK TO SAVEPOINT ccvfs")

@@ -83,13 +83,7 @@ func (d *delivery) drop(ctx context.Context) error {
 	if len(d.old) == 0 && d.Action == write.Drop && !d.Optional && !d.share.interrupted() {
 		return fmt.Errorf("%w %s", catalog.ErrNoTable, d.change)
 	}
-	if err := d.share.aboutToCommit(ctx, Counts{}); err != nil {
-		return err
-	}
-	if err := d.removeAll(ctx, d.old); err != nil {
-		return err
-	}
-	return d.share.finish(ctx, Counts{})
+	return d.share.once(ctx, Counts{}, func() error { return d.removeAll(ctx, d.old) })
 }
 
 func (d *delivery) removeAll(ctx context.Context, paths []string) (err error) {

@@ -111,13 +111,11 @@ func (f *fitted) convert(to, from *batch.Vector, column *database.Column) {
 		}
 		to.Reset(to.Type)
 	}
-	quick := shortcut(to.Type, from)
-	for row := range from.Len() {
+	for row := appendCommon(to, from); row < from.Len(); row = appendCommon(to, from) {
 		var err error
 		switch {
 		case from.Nulls.Has(row):
 			to.AppendNull()
-		case quick != nil && quick(to, from.Ints[row]):
 		case column.AnyNumber:
 			err = appendNumeral(to, from, row)
 		default:
@@ -130,38 +128,40 @@ func (f *fitted) convert(to, from *batch.Vector, column *database.Column) {
 			to.AppendNull()
 		}
 	}
+	for row := range from.Nulls.All() {
+		to.Nulls.Set(row)
+	}
 }
 
-// shortcut returns a function that appends the common values of Ints without spelling them, or nil.
-func shortcut(t batch.Type, v *batch.Vector) func(to *batch.Vector, n int64) bool {
-	from := v.Type
-	appendIf := func(to *batch.Vector, ok bool, n int64) bool {
-		if ok {
-			to.AppendInt(n)
-		}
-		return ok
+// appendCommon converts the next values for as long as that takes no spelling, and returns the row at which it stops.
+// It takes a NULL for the zero that it holds.
+func appendCommon(to, from *batch.Vector) (row int) {
+	if len(from.Ints) == 0 || to.Wide() {
+		return to.Len()
 	}
-	switch gain := t.Scale - from.Scale; {
-	case v.Wide():
-	case t.Kind == batch.Date && from.Kind == batch.DateTime:
-		return func(to *batch.Vector, n int64) bool { return appendIf(to, n%batch.Day == 0, n/batch.Day) }
-	case t.Kind == batch.DateTime && from.Kind == batch.Date:
-		return func(to *batch.Vector, n int64) bool { return appendIf(to, true, n*batch.Day) }
-	case t.Kind == batch.Decimal && from.Kind.Exact() && gain >= 0 && gain <= min(t.Size, 18):
+	t, given, rest, ints := to.Type, from.Type, from.Ints[to.Len():], to.Ints
+	switch gain := t.Scale - given.Scale; {
+	case t.Kind == batch.Date && given.Kind == batch.DateTime:
+		for i := 0; i < len(rest) && rest[i]%batch.Day == 0; i++ {
+			ints = append(ints, rest[i]/batch.Day)
+		}
+	case t.Kind == batch.DateTime && given.Kind == batch.Date:
+		for _, days := range rest {
+			ints = append(ints, days*batch.Day)
+		}
+	case t.Kind == batch.Decimal && given.Kind.Exact() && gain >= 0 && gain <= min(t.Size, 18):
 		bound := batch.Pow10[min(t.Size, 18)-gain]
-		return func(to *batch.Vector, n int64) bool {
-			return appendIf(to, n < bound && n > -bound, n*batch.Pow10[gain])
+		for i := 0; i < len(rest) && rest[i] < bound && rest[i] > -bound; i++ {
+			ints = append(ints, rest[i]*batch.Pow10[gain])
 		}
-	case t.Kind == batch.Double && from.Kind.Exact() && from.Scale < len(batch.Pow10):
-		return func(to *batch.Vector, n int64) bool {
-			ok := n < 1e15 && n > -1e15 // a double keeps any 15 digits
-			if ok {
-				to.Floats = append(to.Floats, float64(n)/float64(batch.Pow10[from.Scale]))
-			}
-			return ok
+	case t.Kind == batch.Double && given.Kind.Exact() && given.Scale < len(batch.Pow10):
+		const bound = 1e15 // a double keeps any 15 digits
+		for i := 0; i < len(rest) && rest[i] < bound && rest[i] > -bound; i++ {
+			to.Floats = append(to.Floats, float64(rest[i])/float64(batch.Pow10[given.Scale]))
 		}
 	}
-	return nil
+	to.Ints = ints
+	return to.Len()
 }
 
 // appendNumeral appends a number as text, with the digits it was given.
@@ -199,26 +199,51 @@ func appendTruth(to, from *batch.Vector, row int) bool {
 // resultName stands in for the file of a row that a query made of many.
 const resultName = "the query's result"
 
-// file names the file of the batch, which never spans two.
-func (f *fitted) file() string {
-	if carried := f.source.Cols[len(f.Cols):]; len(carried) > 0 {
-		return string(carried[0].Bytes(0))
+// The columns that a query which is row by row carries after its own.
+const (
+	carriedFile = iota
+	carriedLine
+	carriedRecord
+)
+
+// carried is nil for a column that the batch lacks.
+func (f *fitted) carried(column int) *batch.Vector {
+	if place := len(f.Cols) + column; place < len(f.source.Cols) {
+		return f.source.Cols[place]
 	}
-	return resultName
+	return nil
+}
+
+// file names the file of the batch, which never spans two.
+func (f *fitted) file() []byte {
+	if files := f.carried(carriedFile); files != nil {
+		return files.Bytes(0)
+	}
+	return []byte(resultName)
 }
 
 // line is a row's line in its file or, failing that, its number in the input.
 func (f *fitted) line(row int, ordinal int64) int64 {
-	if carried := f.source.Cols[len(f.Cols):]; len(carried) > 0 {
-		return carried[1].Ints[row]
+	if lines := f.carried(carriedLine); lines != nil {
+		return lines.Ints[row]
 	}
 	return ordinal + 1
 }
 
+// untilMisfit is the first misfit among the rows up to end, or else end.
+func (f *fitted) untilMisfit(row, end int) int {
+	for ; len(f.misfits) > 0 && row < end; row++ {
+		if _, misfit := f.misfits[row]; misfit {
+			return row
+		}
+	}
+	return end
+}
+
 // appendRecord appends a row as its file spells it or, failing that, its values.
 func (f *fitted) appendRecord(dst []byte, row int) []byte {
-	if carried := f.source.Cols[len(f.Cols):]; len(carried) > 2 && len(carried[2].Bytes(row)) > 0 {
-		return append(dst, carried[2].Bytes(row)...)
+	if records := f.carried(carriedRecord); records != nil && len(records.Bytes(row)) > 0 {
+		return append(dst, records.Bytes(row)...)
 	}
 	for _, v := range f.source.Cols[:len(f.Cols)] {
 		if v.Nulls.Has(row) {
@@ -232,7 +257,7 @@ func (f *fitted) appendRecord(dst []byte, row int) []byte {
 }
 
 func (f *fitted) badRow(row int, ordinal int64) catalog.BadRow {
-	return badRow(f.file(), f.line(row, ordinal), f.appendRecord(nil, row), f.misfits[row])
+	return badRow(string(f.file()), f.line(row, ordinal), f.appendRecord(nil, row), f.misfits[row])
 }
 
 func badRow(file string, line int64, record []byte, why database.Refusal) catalog.BadRow {

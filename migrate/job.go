@@ -10,6 +10,7 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"ccvfs/backends/database"
 	"ccvfs/batch"
 	"ccvfs/engine"
 	"ccvfs/engine/syntax"
@@ -213,25 +214,41 @@ func (r *run) check(ctx context.Context) (total Counts, err error) {
 			}
 			return nil
 		}
-		remade := slices.ContainsFunc(r.actions, func(earlier *action) bool {
-			if earlier.position >= a.position || earlier.target != a.target {
-				return false
-			} else if earlier.change == nil {
-				return slices.Contains([]string{"create", "drop", "alter"}, verb(earlier.SQL))
-			}
-			return a.sharesTable(earlier) && earlier.change.Action == write.Create
-		})
+		table, err := r.tableAhead(ctx, a)
+		if err != nil {
+			return err
+		}
 		c := a.change
 		if !r.DryRun {
 			c.tally.log = r.targets.history.rejectLog(r.record.Job, r.record.Run, a.shareName())
 		}
-		err := r.track(c, "checking", func() error { return c.check(ctx, !remade) })
+		err = r.track(c, "checking", func() error { return c.check(ctx, table) })
 		if total.add(c.tally.counts()); err == nil && r.DryRun {
 			r.host.Say("would write %d rows to %s", c.tally.counts().Written, c.title())
 		}
 		return err
 	})
 	return total, err
+}
+
+// tableAhead describes the table that an action loads, unless it is no database's or may yet be made anew.
+func (r *run) tableAhead(ctx context.Context, a *action) (table *database.Table, err error) {
+	remade := slices.ContainsFunc(r.actions, func(earlier *action) bool {
+		if earlier.position >= a.position || earlier.target != a.target {
+			return false
+		} else if earlier.change == nil {
+			return slices.Contains([]string{"create", "drop", "alter"}, verb(earlier.SQL))
+		}
+		return a.sharesTable(earlier) && earlier.change.Action == write.Create
+	})
+	if c := a.change; remade || a.target.db == nil || c.Action == write.Create || c.changes {
+		return nil, nil
+	}
+	err = r.connected(ctx, a.target, func(conn database.Conn) error {
+		table, err = a.target.describe(ctx, conn, a.change.Table)
+		return err
+	})
+	return table, err
 }
 
 func (r *run) track(c *change, label string, work func() error) error {

@@ -21,7 +21,9 @@ type Pace struct {
 }
 
 const (
-	defaultPartBytes = 4 << 20
+	// A server spends a few milliseconds on each part, so they grow until those in flight fill heldBytes.
+	// The first is small, since the server waits for it.
+	firstPartBytes, heldBytes = 512 << 10, 32 << 20
 	// These keep a part's entry in the ledger small, even if all its rows are bad.
 	tolerantPartRows = 20_000
 	partRejects      = 1000
@@ -33,8 +35,7 @@ type part struct {
 	number int64
 
 	// The rest describes the rows that fit.
-	data    []byte
-	ends    []int
+	database.Rows
 	lines   []int64
 	files   []fileRun
 	records batch.Vector
@@ -46,11 +47,23 @@ type fileRun struct {
 	name  string
 }
 
-func (p *part) rows(from, to int) []byte {
-	if from == 0 {
-		return p.data[:p.ends[to-1]]
+// put adds rows that fit, the first of which has the given ordinal. A tolerant load keeps their text.
+func (p *part) put(f *fitted, first, end int, ordinal int64, encode database.Encoder, tolerant bool) {
+	if file := f.file(); len(p.files) == 0 || p.files[len(p.files)-1].name != string(file) {
+		p.files = append(p.files, fileRun{len(p.Ends), string(file)})
 	}
-	return p.data[p.ends[from-1]:p.ends[to-1]]
+	encode(&p.Rows, f.Cols, first, end)
+	if lines := f.carried(carriedLine); lines != nil {
+		p.lines = append(p.lines, lines.Ints[first:end]...)
+	}
+	for ; len(p.lines) < len(p.Ends); ordinal++ {
+		p.lines = append(p.lines, ordinal+1)
+	}
+	for row := first; tolerant && row < end; row++ {
+		start := len(p.records.Data)
+		p.records.Data = f.appendRecord(p.records.Data, row)
+		p.records.EndValue(start)
+	}
 }
 
 func (p *part) reject(row int, why *database.Refusal) storedReject {
@@ -68,14 +81,18 @@ type cutter struct {
 	columns []database.Column
 	encode  database.Encoder
 	pace    Pace
-	out     chan<- *part
-	spare   batch.Locals[part]
+	// couriers is how many take parts from out.
+	couriers int
+	out      chan<- *part
+	spare    batch.Locals[part]
 
 	// loaded are the parts that earlier attempts committed, in row order.
 	loaded []rowRange
 	number int64 // of the last part
 	next   int64 // the ordinal of the next row
 	open   *part
+	room   int // the size at which it is full
+	sent   int // the size of the parts before it
 
 	throttle throttle
 }
@@ -90,7 +107,7 @@ type rowRange struct {
 // run converts batches in parallel, and encodes them in order.
 func (c *cutter) run(ctx context.Context, rows batch.Stream) error {
 	slices.SortFunc(c.loaded, func(a, b rowRange) int { return cmp.Compare(a.First, b.First) })
-	c.pace.PartBytes = cmp.Or(c.pace.PartBytes, defaultPartBytes)
+	c.pace.PartBytes = cmp.Or(c.pace.PartBytes, heldBytes/(c.couriers+1))
 	if c.tally.tolerant() {
 		c.pace.PartRows = cmp.Or(c.pace.PartRows, tolerantPartRows)
 	}
@@ -127,8 +144,19 @@ func (c *cutter) run(ctx context.Context, rows batch.Stream) error {
 func (c *cutter) begin() {
 	p := c.spare.Take()
 	p.records.Reset(batch.Type{})
-	*p = part{data: p.data[:0], ends: p.ends[:0], lines: p.lines[:0], records: p.records}
+	*p = part{Rows: database.Rows{Data: p.Data[:0], Ends: p.Ends[:0]}, lines: p.lines[:0], records: p.records}
 	p.rowRange, c.open = rowRange{c.next, c.next}, p
+	c.room = min(c.pace.PartBytes, max(4*c.sent, firstPartBytes))
+	// Towards the end parts shrink again, so that the couriers finish together.
+	if read := c.tally.scanned.Load(); c.couriers > 1 && c.sent > 0 && c.tally.rowByRow && read < c.tally.expected {
+		left := float64(c.sent) / float64(read) * float64(c.tally.expected-read)
+		c.room = min(c.room, max(int(left)/c.couriers, 4*firstPartBytes))
+	}
+	// Growing by steps would touch several times the memory.
+	if size := min(c.pace.PartBytes, heldBytes) * 9 / 8; c.sent >= firstPartBytes && cap(p.Data) < size {
+		rows := min(size/32, c.pace.PartRows)
+		p.Data, p.Ends, p.lines = make([]byte, 0, size), make([]int, 0, rows), make([]int64, 0, rows)
+	}
 }
 
 func (c *cutter) add(ctx context.Context, f *fitted) error {
@@ -164,28 +192,24 @@ func (c *cutter) add(ctx context.Context, f *fitted) error {
 
 func (c *cutter) full() bool {
 	p := c.open
-	return len(p.ends) >= c.pace.PartRows || len(p.data) >= c.pace.PartBytes || len(p.Refused) >= partRejects || len(p.records.Data) >= 4*defaultPartBytes
+	return len(p.Ends) >= c.pace.PartRows || len(p.Data) >= c.room || len(p.Refused) >= partRejects || len(p.records.Data) >= heldBytes/2
 }
 
 // fill adds rows to the open part until it is full, and returns the first that it did not add.
 func (c *cutter) fill(f *fitted, row, end int) (int, error) {
-	p, keepRecords := c.open, c.tally.tolerant()
-	p.files = append(p.files, fileRun{len(p.ends), f.file()})
-	for ; row < end && !c.full(); row, c.next = row+1, c.next+1 {
-		if f.misfits != nil {
-			if _, misfit := f.misfits[row]; misfit {
-				if p.Refused = append(p.Refused, store(f.badRow(row, c.next))); !c.tally.hasRoom(len(p.Refused)) {
-					return row, c.tally.refuseAll(p.Refused)
-				}
-				continue
+	const runRows, usualRow = 256, 1024 // a run is encoded within the processor's cache
+	p := c.open
+	for row < end && !c.full() {
+		next := f.untilMisfit(row, row+min(end-row, runRows, c.pace.PartRows-len(p.Ends), 1+(c.room-len(p.Data))/usualRow))
+		if next > row {
+			p.put(f, row, next, c.next, c.encode, c.tally.tolerant())
+		} else {
+			next++
+			if p.Refused = append(p.Refused, store(f.badRow(row, c.next))); !c.tally.hasRoom(len(p.Refused)) {
+				return row, c.tally.refuseAll(p.Refused)
 			}
 		}
-		p.data = c.encode(p.data, f.Cols, row)
-		p.ends, p.lines = append(p.ends, len(p.data)), append(p.lines, f.line(row, c.next))
-		if start := len(p.records.Data); keepRecords {
-			p.records.Data = f.appendRecord(p.records.Data, row)
-			p.records.EndValue(start)
-		}
+		row, c.next = next, c.next+int64(next-row)
 	}
 	p.End = c.next
 	return row, nil
@@ -200,7 +224,8 @@ func (c *cutter) cut(ctx context.Context) error {
 	}
 	c.number++
 	p.number = c.number
-	rows, size := len(p.ends), len(p.data)
+	rows, size := len(p.Ends), len(p.Data)
+	c.sent += size
 	select {
 	case c.out <- p:
 	case <-ctx.Done():

@@ -137,6 +137,14 @@ func (r *run) openLedger(ctx context.Context, t *target) (journal, error) {
 	return openManifest(ctx, r.folder, digest(t.address()))
 }
 
+// connected lends work that only reads a session, which is the ledger's if there is one.
+func (r *run) connected(ctx context.Context, t *target, work func(database.Conn) error) error {
+	if l, ok := r.journals[t].(*ledger); ok {
+		return l.do(ctx, work)
+	}
+	return t.connected(ctx, work)
+}
+
 // home is the journal that has the mark of the job as a whole.
 func (r *run) home() journal { return r.journals[r.actions[0].target] }
 
@@ -162,7 +170,7 @@ func (r *run) decide(ctx context.Context) (resuming bool, err error) {
 			continue
 		}
 		if loaded = true; !a.clears && !remains {
-			if remains, err = a.hasRows(ctx, m); err != nil {
+			if remains, err = r.hasRows(ctx, a, m); err != nil {
 				return false, err
 			}
 		}
@@ -188,12 +196,12 @@ func (r *run) decide(ctx context.Context) (resuming bool, err error) {
 }
 
 // hasRows reports whether the action's table may still hold what it loaded.
-func (a *action) hasRows(ctx context.Context, m mark) (found bool, err error) {
+func (r *run) hasRows(ctx context.Context, a *action, m mark) (found bool, err error) {
 	t := a.target
 	if t.isTopic {
 		return true, nil
 	} else if t.db != nil {
-		err = t.connected(ctx, func(conn database.Conn) error {
+		err = r.connected(ctx, t, func(conn database.Conn) error {
 			table, err := conn.Describe(ctx, a.change.Table)
 			if errors.Is(err, database.ErrNoTable) {
 				return nil

@@ -52,6 +52,17 @@ func (s *share) aboutToCommit(ctx context.Context, counts Counts) error {
 
 func (s *share) finish(ctx context.Context, counts Counts) error { return s.save(ctx, done, counts) }
 
+// once finishes the share with an act that cannot share a transaction with the journal.
+func (s *share) once(ctx context.Context, counts Counts, act func() error) error {
+	if err := s.aboutToCommit(ctx, counts); err != nil {
+		return err
+	}
+	if err := act(); err != nil {
+		return err
+	}
+	return s.finish(ctx, counts)
+}
+
 // interrupted reports whether the last attempt may have taken effect.
 func (s *share) interrupted() bool { return s != nil && s.mark.State == committing }
 
@@ -121,18 +132,16 @@ func (c *change) claim(ctx context.Context, conn database.Conn, table *database.
 			return err
 		}
 	}
-	return c.target.connected(ctx, func(conn database.Conn) error {
-		others, err := s.ledger.abandoned(ctx, conn, s.mark.Route)
-		for _, job := range others {
-			if empty {
-				err = errors.Join(err, s.ledger.forget(ctx, job))
-			} else if !s.onTop && !earlier.hasParts {
-				return fmt.Errorf("%s already has some rows of these files, from the unfinished job %s; "+
-					"finish that job, empty the table, or add --force to load on top", c, job)
-			}
+	others, err := s.ledger.abandoned(ctx, conn, s.mark.Route)
+	for _, job := range others {
+		if empty {
+			err = errors.Join(err, s.ledger.forget(ctx, job))
+		} else if !s.onTop && !earlier.hasParts {
+			return fmt.Errorf("%s already has some rows of these files, from the unfinished job %s; "+
+				"finish that job, empty the table, or add --force to load on top", c, job)
 		}
-		return err
-	})
+	}
+	return err
 }
 
 // digest is a short name for some values.

@@ -39,22 +39,21 @@ func (c *change) insert(ctx context.Context, conn database.Conn) error {
 			return c.insertOnWorkers(ctx, conn, load, in)
 		}
 		if c.share.ledger != nil && in.rowByRow && !c.share.whole {
-			return c.loadShare(ctx, load, in)
+			return c.loadShare(ctx, conn, load, in)
 		}
 	}
-	couriers, dismiss := c.couriers(1, load, nil)
-	defer dismiss()
+	couriers := c.couriers(conn, 1, load, nil)
 	if err := couriers[0].connect(ctx); err != nil {
 		return err
 	}
 	if err := c.transfer(ctx, in.rows, new(cutter), couriers); err != nil {
 		return err
 	}
-	return c.share.commit(ctx, couriers[0].conn, c.tally.counts())
+	return c.share.commit(ctx, conn, c.tally.counts())
 }
 
 // loadShare loads the rows of a share that the ledger does not list yet, in parts that commit by themselves.
-func (c *change) loadShare(ctx context.Context, load database.Load, in *input) error {
+func (c *change) loadShare(ctx context.Context, conn database.Conn, load database.Load, in *input) error {
 	cut := new(cutter)
 	c.tally.keepForLedger()
 	err := c.share.eachPart(ctx, func(number int64, entry *partEntry) error {
@@ -68,8 +67,8 @@ func (c *change) loadShare(ctx context.Context, load database.Load, in *input) e
 	if needsOrder(load) {
 		connections = 1
 	}
-	couriers, dismiss := c.couriers(connections, load, c.share)
-	defer dismiss()
+	couriers := c.couriers(conn, connections, load, c.share)
+	defer couriers.hangUp()
 	if err := c.transfer(ctx, in.rows, cut, couriers); err != nil {
 		return err
 	}
@@ -121,27 +120,24 @@ func (c *change) create(ctx context.Context, conn database.Conn) error {
 	if err != nil {
 		return err
 	}
+	c.target.dropLeftovers(ctx, conn, name.Schema)
 	// The lock tells other processes that the table is no leftover.
 	staging := database.Name{Schema: name.Schema, Table: stagingPrefix + strings.ToLower(rand.Text())}
 	if _, err := conn.TryLock(ctx, staging.Table); err != nil {
 		return err
 	}
-	c.target.dropLeftovers(ctx, name.Schema)
 	err = conn.Exec(ctx, "CREATE TABLE "+staging.In(c.target.db)+" "+definition)
 	if err == nil {
 		err = c.stage(ctx, conn, staging, in)
 	}
 	if err == nil {
-		err = c.share.aboutToCommit(ctx, c.tally.counts())
-	}
-	if err == nil {
-		err = conn.Rename(context.WithoutCancel(ctx), staging, name)
+		err = c.share.once(ctx, c.tally.counts(), func() error { return conn.Rename(context.WithoutCancel(ctx), staging, name) })
 	}
 	if err != nil {
+		_ = conn.Close() // which ends its transaction, and so lets the table go
 		c.target.dropStaging(ctx, staging)
-		return err
 	}
-	return c.share.finish(ctx, c.tally.counts())
+	return err
 }
 
 func (c *change) stage(ctx context.Context, conn database.Conn, staging database.Name, in *input) error {
@@ -156,11 +152,11 @@ func (c *change) stage(ctx context.Context, conn database.Conn, staging database
 	if c.crew != nil {
 		return c.stageOnWorkers(ctx, conn, staging, in)
 	}
-	couriers, dismiss := c.couriers(c.connections(), load, nil)
-	defer dismiss()
+	couriers := c.couriers(conn, c.connections(), load, nil)
+	defer couriers[1:].hangUp()
 	err = c.transfer(ctx, in.rows, new(cutter), couriers)
 	for _, courier := range couriers {
-		if err == nil && courier.conn != nil {
+		if err == nil && courier.send != nil {
 			err = courier.conn.Exec(ctx, "COMMIT")
 		}
 	}
@@ -175,18 +171,14 @@ func (t *target) dropStaging(ctx context.Context, staging database.Name) {
 }
 
 // dropLeftovers drops the staging tables of processes that died. Those of other users may have to stay.
-func (t *target) dropLeftovers(ctx context.Context, schema string) {
-	_ = t.connected(ctx, func(conn database.Conn) error {
-		names, err := database.Values(ctx, conn,
-			"SELECT table_name FROM information_schema.tables WHERE table_schema = ? AND table_name LIKE ?",
-			schema, strings.ReplaceAll(stagingPrefix, "_", `\_`)+strings.Repeat("_", len(rand.Text())))
-		for _, name := range names {
-			if free, _ := conn.TryLock(ctx, name); free {
-				t.dropStaging(ctx, database.Name{Schema: schema, Table: name})
-			}
+func (t *target) dropLeftovers(ctx context.Context, conn database.Conn, schema string) {
+	names, _ := database.Values(ctx, conn, "SELECT table_name FROM information_schema.tables WHERE table_schema = ? AND table_name LIKE ?",
+		schema, strings.ReplaceAll(stagingPrefix, "_", `\_`)+strings.Repeat("_", len(rand.Text())))
+	for _, name := range names {
+		if free, _ := conn.TryLock(ctx, name); free {
+			t.dropStaging(ctx, database.Name{Schema: schema, Table: name})
 		}
-		return err
-	})
+	}
 }
 
 // remove runs DROP TABLE or TRUNCATE.
@@ -201,11 +193,5 @@ func (c *change) remove(ctx context.Context, conn database.Conn) error {
 	if c.Action == write.Drop {
 		verb = "DROP TABLE "
 	}
-	if err := c.share.aboutToCommit(ctx, Counts{}); err != nil {
-		return err
-	}
-	if err := conn.Exec(ctx, verb+table.In(c.target.db)); err != nil {
-		return err
-	}
-	return c.share.finish(ctx, Counts{})
+	return c.share.once(ctx, Counts{}, func() error { return conn.Exec(ctx, verb+table.In(c.target.db)) })
 }

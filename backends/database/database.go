@@ -130,8 +130,22 @@ func (c Conflict) Refuses() bool { return !c.Ignore && !c.Replace && len(c.Updat
 // Update sets a column of the existing row to a column of the new one.
 type Update struct{ Column, From string }
 
-// Encoder appends one row of vectors that have the types of a load's columns.
-type Encoder func(dst []byte, cols []*batch.Vector, row int) []byte
+// Encoder adds the rows from first up to end of vectors that have the types of a load's columns. Calls must not overlap.
+type Encoder func(to *Rows, cols []*batch.Vector, first, end int)
+
+// Rows are encoded rows, and where each ends in Data.
+type Rows struct {
+	Data []byte
+	Ends []int
+}
+
+// Between is the rows from first up to end.
+func (r *Rows) Between(first, end int) []byte {
+	if first == 0 {
+		return r.Data[:r.Ends[end-1]]
+	}
+	return r.Data[r.Ends[first-1]:r.Ends[end-1]]
+}
 
 // Sender sends encoded rows within a transaction, and returns how many were
 // ignored as duplicates. After a *Refusal the caller must roll them all back.

@@ -11,18 +11,26 @@ type Spell func(dst []byte, v *batch.Vector, row int) []byte
 
 // Lines encodes rows in the text form that COPY and LOAD DATA share: tabs
 // between values, \N for NULL, and backslash escapes.
-func Lines(spells []Spell) Encoder {
-	return func(dst []byte, cols []*batch.Vector, row int) []byte {
-		for i, spell := range spells {
-			if v := cols[i]; v.Nulls.Has(row) {
-				dst = append(dst, `\N`...)
-			} else {
-				dst = spell(dst, v, row)
+func Lines(columns []Column, spellOf func(Column) Spell) Encoder {
+	spells := make([]Spell, len(columns))
+	for i, column := range columns {
+		spells[i] = spellOf(column)
+	}
+	return func(to *Rows, cols []*batch.Vector, first, end int) {
+		dst := to.Data
+		for row := first; row < end; row++ {
+			for i, spell := range spells {
+				if v := cols[i]; v.Nulls.Has(row) {
+					dst = append(dst, `\N`...)
+				} else {
+					dst = spell(dst, v, row)
+				}
+				dst = append(dst, '\t')
 			}
-			dst = append(dst, '\t')
+			dst[len(dst)-1] = '\n'
+			to.Ends = append(to.Ends, len(dst))
 		}
-		dst[len(dst)-1] = '\n'
-		return dst
+		to.Data = dst
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -21,14 +22,12 @@ import (
 
 // Encoder spells bytes in hex, since the lines are read as UTF-8.
 func (*Database) Encoder(load database.Load) database.Encoder {
-	spells := make([]database.Spell, len(load.Columns))
-	for i, column := range load.Columns {
-		spells[i] = database.Plain
+	return database.Lines(load.Columns, func(column database.Column) database.Spell {
 		if column.Type.Kind == batch.Bytes {
-			spells[i] = func(dst []byte, v *batch.Vector, row int) []byte { return hex.AppendEncode(dst, v.Bytes(row)) }
+			return func(dst []byte, v *batch.Vector, row int) []byte { return hex.AppendEncode(dst, v.Bytes(row)) }
 		}
-	}
-	return database.Lines(spells)
+		return database.Plain
+	})
 }
 
 // decode is the expression that makes a column's value of its text.
@@ -75,20 +74,34 @@ func (c *conn) bulkSender(load database.Load) database.Sender {
 	if load.Replace {
 		verb = "REPLACE"
 	}
-	statement := fmt.Sprintf("LOAD DATA LOCAL INFILE 'Reader::%s' %s INTO TABLE %s CHARACTER SET utf8mb4 (%s)",
-		reader, verb, load.Table.In(c.db), strings.Join(fields, ", "))
+	into, set := "LOAD DATA LOCAL INFILE 'Reader::"+reader+"' "+verb+" INTO TABLE "+load.Table.In(c.db), ""
 	if len(assignments) > 0 {
-		statement += " SET " + strings.Join(assignments, ", ")
+		set = " SET " + strings.Join(assignments, ", ")
 	}
 	return func(ctx context.Context, data []byte, rows int) (int, error) {
 		mysql.RegisterReaderHandler(reader, func() io.Reader { return bytes.NewReader(data) })
 		defer mysql.DeregisterReaderHandler(reader)
-		affected, err := c.strictly(ctx, statement)
+		affected, err := c.strictly(ctx, fmt.Sprintf("%s CHARACTER SET %s (%s)%s", into, characterSet(data), strings.Join(fields, ", "), set))
 		if err == nil && affected < rows && !load.Replace {
 			err = &database.Refusal{Reason: "the server skipped the row"}
 		}
 		return 0, err
 	}
+}
+
+// characterSet calls ASCII latin1, which the server splits into fields faster.
+func characterSet(text []byte) string {
+	var seen uint64
+	for ; len(text) >= 8; text = text[8:] {
+		seen |= binary.NativeEndian.Uint64(text)
+	}
+	for _, c := range text {
+		seen |= uint64(c)
+	}
+	if seen&0x8080808080808080 == 0 {
+		return "latin1"
+	}
+	return "utf8mb4"
 }
 
 // insertSender sends values as the parameters of INSERT statements of many rows.

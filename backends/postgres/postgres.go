@@ -110,7 +110,6 @@ const byteaOID = 17
 func (c *conn) Query(ctx context.Context, visit func([][]byte) error, sql string, args ...any) error {
 	values, formats := make([][]byte, len(args)), make([]int16, len(args))
 	for i, arg := range args {
-		sql = strings.Replace(sql, "?", "$"+strconv.Itoa(i+1), 1)
 		if raw, ok := arg.([]byte); ok {
 			values[i], formats[i] = raw, 1
 		} else {
@@ -119,7 +118,7 @@ func (c *conn) Query(ctx context.Context, visit func([][]byte) error, sql string
 	}
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	result := c.session.ExecParams(ctx, sql, values, nil, formats, nil)
+	result := c.session.ExecParams(ctx, numbered(sql), values, nil, formats, nil)
 	for result.NextRow() {
 		row := result.Values()
 		var err error
@@ -139,6 +138,21 @@ func (c *conn) Query(ctx context.Context, visit func([][]byte) error, sql string
 	}
 	_, err := result.Close()
 	return c.classify(err)
+}
+
+// numbered turns each ? into $1, $2 and so on, but for those in quoted names.
+func numbered(sql string) string {
+	var text []byte
+	count, quoted := 0, false
+	for _, c := range []byte(sql) {
+		if quoted = quoted != (c == '"'); c == '?' && !quoted {
+			count++
+			text = fmt.Append(text, "$", count)
+		} else {
+			text = append(text, c)
+		}
+	}
+	return string(text)
 }
 
 func (c *conn) Scan(ctx context.Context, visit func([][]byte) error, table *database.Table, columns []database.Column) error {

@@ -3,6 +3,7 @@ package postgres
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +13,26 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"ccvfs/backends/database"
+	"ccvfs/batch"
 )
+
+// Encoder spells rows in binary, which costs the server least, if all their types have that form.
+func (*Database) Encoder(load database.Load) database.Encoder {
+	if wires := binaryWires(load); wires != nil {
+		return (&binaryEncoder{wires: wires, fields: make([]field, len(wires))}).encode
+	}
+	return database.Lines(load.Columns, func(column database.Column) database.Spell {
+		switch column.Native {
+		case "bytea":
+			return func(dst []byte, v *batch.Vector, row int) []byte {
+				return hex.AppendEncode(append(dst, `\\x`...), v.Bytes(row))
+			}
+		case "timestamptz":
+			return func(dst []byte, v *batch.Vector, row int) []byte { return append(v.AppendText(dst, row), "+00"...) }
+		}
+		return database.Plain
+	})
+}
 
 // Rows that may meet their key pass through a temporary table, since COPY has no ON CONFLICT.
 const incoming = "pg_temp.ccvfs_incoming"

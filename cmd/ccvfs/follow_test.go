@@ -323,3 +323,12 @@ func TestChangesAreAppliedByKey(t *testing.T) {
 		says(db, db.ccvfs("query", data, "-e", "INSERT INTO db.keyless SELECT part, MAX(name) FROM first GROUP BY part"), 1, "retract")
 	}, "MYSQL")
 }
+
+func TestAKeyWithAQuestionMarkInItsNameIsDeletedBy(t *testing.T) {
+	data := folder(t, map[string]string{"t.canal-json": `{"table":"t","type":"DELETE","data":[{"ok?":"a"}]}` + "\n"})
+	onDatabases(t, func(db *testDB) {
+		db.exec("CREATE TABLE t ("+db.pick(`"ok?"`, "`ok?`")+" varchar(9) PRIMARY KEY)", "INSERT INTO t VALUES ('a'), ('b')")
+		db.query("INSERT INTO db.t SELECT * FROM t", data)
+		db.want("SELECT * FROM t", "b")
+	})
+}

@@ -284,3 +284,14 @@ func TestTablesThatCannotRollBackAreRefused(t *testing.T) {
 	db.exec("CREATE TABLE t (id int) ENGINE = MyISAM")
 	says(t, db.ccvfs("query", "-e", "INSERT INTO db.t VALUES (1)"), 1, "MyISAM", "roll back")
 }
+
+func TestAGuessThatFailsLateLoadsEachRowOnce(t *testing.T) {
+	// The parts grow and shrink, and only the last has a letter outside ASCII.
+	const rows = 150_000
+	data := folder(t, map[string]string{"t.csv": idsAndNames(rows-1) + "0.5,né\n"})
+	onDatabases(t, func(db *testDB) {
+		db.query("CREATE TABLE db.t AS SELECT * FROM t", data)
+		db.wantEachOnce("t", rows)
+		db.want("SELECT * FROM t WHERE id < 2 OR id > 149998 ORDER BY id", "0.5|né 1.0|name 1 149999.0|name 149999")
+	})
+}

@@ -48,7 +48,7 @@ it stopped, and one that has already loaded its input does nothing.`,
 	flags.BoolVar(&o.restart, "restart", false, "begin a new run, though the last is unfinished or loaded the same input")
 	flags.BoolVar(&o.force, "force", false, "load even on top of rows that an earlier run left")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "read and check the whole input, and change nothing")
-	flags.IntVar(&o.partRows, "part-rows", 0, "commit at most `N` rows at a time (default 4 MiB of them)")
+	flags.IntVar(&o.partRows, "part-rows", 0, "commit at most `N` rows at a time (default up to 16 MiB of them)")
 	o.temporal.declare(command, "have workers load the rows")
 	return command
 }

@@ -20,6 +20,8 @@ type index struct {
 	returns      int  // how many carriage returns a line end may have
 	ascii        bool // the block is all ASCII
 	doubled      bool // it has a doubled quote
+	spaces       bool // it has a space or a tab, and they are trimmed
+	flat         bool // each record is one line
 }
 
 // kernelFor picks the fastest kernel, if kernels can read the dialect at all.
@@ -41,7 +43,8 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 	x.marks[0] = math.MaxUint32 // one more is 0
 	found := p.kernel.mark(whole, (p.Sep + "\n")[0], p.Quote, x.marks[1:])
 	x.rows, x.stride, x.returns = int(found.records), p.width, len(p.ends[0])-1
-	x.ascii, x.doubled = found.high == 0, found.doubled != 0
+	x.ascii, x.doubled, x.flat = found.high == 0, found.doubled != 0, found.lines == found.records
+	x.spaces = p.outline.Trimmed && (bytes.IndexByte(whole, ' ') >= 0 || bytes.IndexByte(whole, '\t') >= 0)
 	if p.trailing {
 		x.stride++
 	}
@@ -109,7 +112,7 @@ func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
 	if field == x.stride-1 {
 		dropReturns(data, spans, x.returns)
 	}
-	for i := 0; p.outline.Trimmed && i < len(spans); i++ {
+	for i := 0; x.spaces && i < len(spans); i++ {
 		if trimmed := trim(data, spans[i]); trimmed != spans[i] {
 			spans[i], special = trimmed, true
 		}

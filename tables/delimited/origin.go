@@ -30,6 +30,9 @@ func (o *origin) lineAt(at uint32) int64 {
 }
 
 func (o *origin) Line(row int) int64 {
+	if o.indexed && o.index.flat {
+		return o.block.Line + int64(o.first+row)
+	}
 	start, _ := o.extent(o.first + row)
 	return o.lineAt(start)
 }
