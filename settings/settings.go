@@ -62,7 +62,7 @@ type Settings struct {
 	QuoteAll    bool
 	MaxFileSize int64 // 0: one file
 
-	Store  Store
+	Store  *Store // apart, since Settings are copied for each file that is read
 	Stream Stream
 
 	given map[string][]string
@@ -137,6 +137,7 @@ func Default() Settings {
 		MaxJSONDepth:  200,
 		BlockSize:     256 << 10,
 		WriteMode:     NonConflict,
+		Store:         new(Store),
 	}
 }
 
@@ -165,6 +166,9 @@ func (s Settings) With(layer ...Pair) (Settings, error) {
 	maps.Copy(given, s.given)
 	s.given = given
 	for _, key := range order {
+		if key.Group == Access {
+			s.Store = new(*s.Store)
+		}
 		if err := key.apply(&s, values[key]); err != nil {
 			return s, err
 		}

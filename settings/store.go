@@ -90,7 +90,7 @@ var storeKeys = []*Key{
 }
 
 func storeText(name string, field func(*Store) *string) *Key {
-	return &Key{name, Access, one(func(s *Settings) *string { return field(&s.Store) }, verbatim)}
+	return &Key{name, Access, one(func(s *Settings) *string { return field(s.Store) }, verbatim)}
 }
 
 func parseTimeout(text string) (time.Duration, error) {

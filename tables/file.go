@@ -17,11 +17,10 @@ import (
 // File is what is known of one version of one file, or sheet, under one set of
 // settings. It learns from each complete pass, and is safe for concurrent use.
 type File struct {
-	settings settings.Settings
-	style    *infer.Style
-	// plainStyle reads metadata, which is not spelled as the file's cells are.
-	plainStyle *infer.Style
-	metadata   map[settings.Metadata]string
+	declared, appended []settings.Column
+	maxColumns         int
+	style              *infer.Style
+	metadata           map[settings.Metadata]string
 
 	mu    sync.Mutex
 	known *knowledge
@@ -66,11 +65,13 @@ func Open(ctx context.Context, format Format, in Input) (*File, error) {
 		return nil, err
 	}
 	outline := layout.Outline()
-	spelled, err := in.Settings.With(outline.Detected...)
-	if err != nil {
-		return nil, err
+	spelled := in.Settings
+	if len(outline.Detected) > 0 {
+		if spelled, err = spelled.With(outline.Detected...); err != nil {
+			return nil, err
+		}
 	}
-	f := &File{settings: in.Settings, style: infer.NewStyle(spelled), plainStyle: new(infer.Style)}
+	f := &File{declared: spelled.Declared, appended: spelled.Appended, maxColumns: spelled.MaxColumns, style: infer.NewStyle(spelled)}
 	if f.metadata, err = fileMetadata(ctx, format, in); err != nil {
 		return nil, err
 	}
@@ -89,7 +90,9 @@ func Open(ctx context.Context, format Format, in Input) (*File, error) {
 		}
 	}
 	f.style.Lean(evidence)
-	f.known = known
+	if f.known = known; outline.Sample != nil {
+		*outline.Sample = batch.Batch{} // or a table of small files would hold them all in memory
+	}
 	return f, nil
 }
 
@@ -99,10 +102,10 @@ func (k *knowledge) untyped(c *column) bool {
 
 // columnsOf lists the declared columns, or else the file's own.
 func (f *File) columnsOf(outline Outline) ([]column, error) {
-	if len(outline.Fields) > f.settings.MaxColumns {
-		return nil, fmt.Errorf("%d columns are more than maxColumns (%d)", len(outline.Fields), f.settings.MaxColumns)
+	if len(outline.Fields) > f.maxColumns {
+		return nil, fmt.Errorf("%d columns are more than maxColumns (%d)", len(outline.Fields), f.maxColumns)
 	}
-	var own []column
+	own := make([]column, 0, len(outline.Fields))
 	var names Names
 	for _, field := range outline.Fields {
 		names.Reserve(field.Name)
@@ -112,12 +115,12 @@ func (f *File) columnsOf(outline Outline) ([]column, error) {
 			own = append(own, column{name: names.Add(field.Name), field: i, style: f.style})
 		}
 	}
-	if len(f.settings.Declared) == 0 {
+	if len(f.declared) == 0 {
 		return f.withMetadata(own, outline)
 	}
-	columns := make([]column, len(f.settings.Declared))
+	columns := make([]column, len(f.declared))
 	for i := range columns {
-		declared := &f.settings.Declared[i]
+		declared := &f.declared[i]
 		c := column{name: declared.Name, field: declared.Field, declared: declared, style: f.style}
 		if declared.DateFormat != "" {
 			c.style = f.style.WithDateFormats(declared.DateFormat)
@@ -153,22 +156,13 @@ func (f *File) Untyped() bool {
 
 // Spelled reports whether the file is text whose cells are all left to inference.
 func (f *File) Spelled() bool {
-	return f.Untyped() && len(f.settings.Declared)+len(f.settings.Appended) == 0
+	return f.Untyped() && len(f.declared)+len(f.appended) == 0
 }
 
 // Footprint is about the number of bytes that the File holds.
 func (f *File) Footprint() int64 {
 	const perFile, perField = 2048, 512
-	outline := f.Outline()
-	size := int64(perFile + perField*len(outline.Fields))
-	if outline.Sample != nil {
-		var text int // the fields may share it
-		for _, cells := range outline.Sample.Cols {
-			size, text = size+int64(16*cells.Len()), max(text, cap(cells.Data))
-		}
-		size += int64(text)
-	}
-	return size
+	return int64(perFile + perField*len(f.Outline().Fields))
 }
 
 func (f *File) snapshot() *knowledge {

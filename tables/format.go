@@ -110,7 +110,7 @@ type Outline struct {
 	Fields []Field
 	// Keyed says that a declared column finds its field by name, not by idx.
 	Keyed bool
-	// Sample holds the first records, with a vector for each field, when any is Untyped.
+	// Sample holds the first records, with a vector for each field, when any is Untyped. Open empties it.
 	Sample *batch.Batch
 	// Trimmed says that the format applies trim itself, since it spares quoted text.
 	Trimmed bool

@@ -11,6 +11,7 @@ import (
 
 	"ccvfs/batch"
 	"ccvfs/settings"
+	"ccvfs/tables/infer"
 )
 
 // OpColumn is the column in which a table of changes has the kind of each.
@@ -47,6 +48,9 @@ const lineField = -2
 
 // fileMetadata has the values that are the same for all rows of a file, but for those that are NULL.
 func fileMetadata(ctx context.Context, format Format, in Input) (map[settings.Metadata]string, error) {
+	if len(in.Settings.Declared)+len(in.Settings.Appended) == 0 {
+		return nil, nil
+	}
 	entry := in.File.Entry()
 	values := map[settings.Metadata]string{
 		settings.FilePath: in.Path, settings.FileName: path.Base(entry.Path), settings.FileURL: in.URL,
@@ -68,7 +72,8 @@ func fileMetadata(ctx context.Context, format Format, in Input) (map[settings.Me
 
 // metadataColumn finds the values of a column that is declared with a key.
 func (f *File) metadataColumn(declared settings.Column, outline Outline) (column, error) {
-	c := column{name: declared.Name, field: outline.fieldOf(declared.Metadata), declared: &declared, style: f.plainStyle}
+	// Metadata is not spelled as the file's cells are.
+	c := column{name: declared.Name, field: outline.fieldOf(declared.Metadata), declared: &declared, style: new(infer.Style)}
 	value, ofFile := f.metadata[declared.Metadata]
 	switch {
 	case declared.Metadata == "":
@@ -91,7 +96,7 @@ func (o Outline) fieldOf(key settings.Metadata) int {
 
 // withMetadata adds the columns that follow a file's own.
 func (f *File) withMetadata(columns []column, outline Outline) ([]column, error) {
-	appended := f.settings.Appended
+	appended := f.appended
 	if outline.fieldOf(settings.ChangeKind) != noField {
 		appended = append(slices.Clip(appended), settings.Column{Column: batch.Column{Name: OpColumn}, Metadata: settings.ChangeKind})
 	}

@@ -11,11 +11,11 @@ import (
 
 // OpenBrokers opens a Kafka cluster by a list of addresses.
 func OpenBrokers(brokers string, s settings.Settings) (Root, error) {
-	link, err := remote.NewLink(s.Store)
+	link, err := remote.NewLink(*s.Store)
 	if err != nil {
 		return Root{}, err
 	}
-	cluster, err := kafka.Open(brokers, s.Store, link.TLS())
+	cluster, err := kafka.Open(brokers, *s.Store, link.TLS())
 	if err != nil {
 		return Root{}, err
 	}

@@ -93,7 +93,7 @@ func (l Location) open(s settings.Settings, kind remote.Kind) (root Root, err er
 	if l.scheme == "kafka" {
 		return l.openKafka(root.Settings)
 	}
-	access := root.Settings.Store
+	access := *root.Settings.Store
 	link, err := remote.NewLink(access, l.query)
 	if err != nil {
 		return root, err

@@ -20,34 +20,38 @@ const (
 	sequence                // one object, or several in a row, laid out in any way
 )
 
-func detectFraming(in tables.Input) (framing, error) {
+// startSize is how much of a file its framing is judged by.
+const startSize = 64 << 10
+
+func readStart(in tables.Input) (start []byte, whole bool, err error) {
 	text, err := blocks.Open(in)
 	if err != nil {
-		return 0, err
+		return nil, false, err
 	}
 	defer text.Close()
-	head := make([]byte, 64<<10)
-	n, whole, err := text.Fill(head)
-	if err != nil {
-		return 0, err
-	}
-	s := scanner{text: bytes.TrimLeft(head[:n], " \t\r\n"), multiline: true, maxDepth: len(head)}
+	start = make([]byte, text.Enough(startSize))
+	n, whole, err := text.Fill(start)
+	return start[:n], whole, err
+}
+
+func detectFraming(name string, start []byte, whole bool) framing {
+	s := scanner{text: bytes.TrimLeft(start, " \t\r\n"), multiline: true, maxDepth: startSize}
 	line, _, _ := bytes.Cut(s.text, newline)
 	end := s.value(0)
 	switch s.peek(0) {
 	case '[':
 		first := s.peek(s.space(1))
-		if strings.EqualFold(path.Ext(in.Name), ".json") || first == '{' || first == ']' || end == failed || end > len(line) {
-			return array, nil
+		if strings.EqualFold(path.Ext(name), ".json") || first == '{' || first == ']' || end == failed || end > len(line) {
+			return array
 		}
 	case '{':
 		wraps := end > len(line) || end == failed && s.problemAt == len(s.text) && !whole && len(line) < len(s.text)
 		joined := end != failed && s.space(end) < len(line) && s.peek(s.space(end)) == '{'
 		if wraps || joined || len(bytes.TrimSpace(line)) == 1 {
-			return sequence, nil
+			return sequence
 		}
 	}
-	return lines, nil
+	return lines
 }
 
 var newline = []byte{'\n'}

@@ -5,6 +5,7 @@
 package json
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -44,11 +45,7 @@ func (Format) Open(ctx context.Context, in tables.Input) (tables.Layout, error) 
 }
 
 func open(ctx context.Context, in tables.Input, l *layout) (tables.Layout, error) {
-	framing, err := detectFraming(in)
-	if err != nil {
-		return nil, err
-	}
-	head, err := readHead(ctx, in, framing)
+	framing, head, err := readHead(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +75,23 @@ func declares(columns []settings.Column, keys []string) bool {
 	})
 }
 
-// readHead joins the first blocks into one.
-func readHead(ctx context.Context, in tables.Input, f framing) (blocks.Block, error) {
+// readHead reads a small file once.
+func readHead(ctx context.Context, in tables.Input) (framing, blocks.Block, error) {
+	start, whole, err := readStart(in)
+	if err != nil {
+		return 0, blocks.Block{}, err
+	}
+	f, head := detectFraming(in.Name, start, whole), blocks.Block{Data: start, Line: 1, Last: true}
+	if whole && int64(len(start)) <= min(int64(in.Settings.BlockSize/2), in.Settings.MaxRecordSize) {
+		if grown, err := in.File.Check(); !grown {
+			return f, head, cmp.Or(err, head.Check())
+		}
+	}
+	head, err = firstBlocks(ctx, in, f)
+	return f, head, err
+}
+
+func firstBlocks(ctx context.Context, in tables.Input, f framing) (blocks.Block, error) {
 	head := blocks.Block{Line: 1}
 	stream, err := split(in, f, func(_ context.Context, _ *struct{}, block blocks.Block, _ batch.Emit) error {
 		head.Data, head.Last = append(head.Data, block.Data...), block.Last
