@@ -32,6 +32,42 @@ func (n *Nulls) Add(other Nulls) {
 	*n = append(*n, other[shared:]...)
 }
 
+// Place marks, from row start on, the NULLs that other has from row from up to row to.
+func (n *Nulls) Place(start int, other Nulls, from, to int) {
+	for to = min(to, 64*len(other)); from < to; {
+		count := min(64-from%64, to-from)
+		n.mark(start, other[from/64]>>(from%64)&(1<<count-1))
+		start, from = start+count, from+count
+	}
+}
+
+// Gather marks, from row start on, those of the given rows that are NULL in other.
+func (n *Nulls) Gather(start int, other Nulls, rows []int32) {
+	for ; len(other) > 0 && len(rows) > 0; start += 64 {
+		var word uint64
+		some := rows[:min(64, len(rows))]
+		for i, row := range some {
+			if at := uint(row) / 64; at < uint(len(other)) {
+				word |= other[at] >> (uint(row) % 64) & 1 << (i & 63)
+			}
+		}
+		n.mark(start, word)
+		rows = rows[len(some):]
+	}
+}
+
+// mark sets the bits of word from row start on.
+func (n *Nulls) mark(start int, word uint64) {
+	if word == 0 {
+		return
+	}
+	n.Set(start + bits.Len64(word) - 1)
+	(*n)[start/64] |= word << (start % 64)
+	if rest := word >> (64 - start%64); rest != 0 {
+		(*n)[start/64+1] |= rest
+	}
+}
+
 // Count is the number of NULL rows.
 func (n Nulls) Count() int {
 	count := 0

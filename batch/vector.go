@@ -153,14 +153,7 @@ func (v *Vector) Gather(from *Vector, rows []int32) {
 	v.Spans = gather(v.Spans, from.Spans, rows)
 	v.Codes = gather(v.Codes, from.Codes, rows)
 	v.Marks = gather(v.Marks, from.Marks, rows)
-	if len(from.Nulls) == 0 {
-		return
-	}
-	for i, row := range rows {
-		if from.Nulls.Has(int(row)) {
-			v.Nulls.Set(i)
-		}
-	}
+	v.Nulls.Gather(0, from.Nulls, rows)
 }
 
 func gather[T any](dst, src []T, rows []int32) []T {

@@ -177,3 +177,26 @@ func TestCachedBlocksAreSkippedOnlyOutsideTheBounds(t *testing.T) {
 		}
 	}
 }
+
+func TestAPeekGivesOnlyCachedRowsNearOneEnd(t *testing.T) {
+	content := []byte("n\n")
+	for n := range 200_000 {
+		content = fmt.Appendf(content, "%d\n", n)
+	}
+	f := newFixture(t, map[string]string{"t.csv": string(content)}, "blockSize=4096")
+	table, err := f.table("data", "t")
+	f.must(err)
+	peek := func(high bool) []string {
+		got, err := rows(t.Context(), table, func(scan *Scan) { scan.Peek = &batch.End{High: high} })
+		f.must(err)
+		return got
+	}
+	if got := peek(true); len(got) > 0 {
+		t.Errorf("%d rows were read from the file", len(got))
+	}
+	_, err = rows(t.Context(), table, nil)
+	f.must(err)
+	if low, high := peek(false), peek(true); !slices.Contains(low, "0") || !slices.Contains(high, "199999") || len(low)+len(high) > 30_000 {
+		t.Errorf("peeked at %d low and %d high rows", len(low), len(high))
+	}
+}

@@ -101,9 +101,7 @@ func Append(dst, src *batch.Vector) {
 		return
 	}
 	start := dst.Len()
-	for row := range src.Nulls.All() {
-		dst.Nulls.Set(start + row)
-	}
+	dst.Nulls.Place(start, src.Nulls, 0, src.Len())
 	dst.Ints = append(reserve(dst.Ints, len(src.Ints)), src.Ints...)
 	dst.Floats = append(reserve(dst.Floats, len(src.Floats)), src.Floats...)
 	dst.Spans = append(reserve(dst.Spans, len(src.Spans)), src.Spans...)
@@ -119,13 +117,7 @@ func AppendRows(dst, src *batch.Vector, rows []int32) {
 		return
 	}
 	start := dst.Len()
-	if len(src.Nulls) > 0 {
-		for i, row := range rows {
-			if src.Nulls.Has(int(row)) {
-				dst.Nulls.Set(start + i)
-			}
-		}
-	}
+	dst.Nulls.Gather(start, src.Nulls, rows)
 	dst.Ints = AppendPicked(dst.Ints, src.Ints, rows)
 	dst.Floats = AppendPicked(dst.Floats, src.Floats, rows)
 	dst.Spans = AppendPicked(dst.Spans, src.Spans, rows)
@@ -204,11 +196,7 @@ func Slice(b *batch.Batch, start, end int) *batch.Batch {
 			Ints: within(v.Ints, start, end), Floats: within(v.Floats, start, end), Big: within(v.Big, start, end),
 			Spans: within(v.Spans, start, end), Codes: within(v.Codes, start, end),
 		}
-		for row := start; row < min(end, 64*len(v.Nulls)); row++ {
-			if v.Nulls.Has(row) {
-				cut.Nulls.Set(row - start)
-			}
-		}
+		cut.Nulls.Place(0, v.Nulls, start, end)
 		view.Cols[i] = cut
 	}
 	return view

@@ -22,28 +22,29 @@ type Mesh struct {
 	Low, High int64
 	Nulls     bool
 
-	// holes, if set, has a bit for each value let through, at its distance from Low times spread, shifted down.
-	holes  []uint64
-	spread uint64
-	shift  uint
+	// holes, if set, has a bit for each value let through: at its distance from Low or, given a shift, at a hash of that.
+	holes []uint64
+	shift uint
 }
+
+const golden = 0x9e3779b97f4a7c15
 
 // MeshOf returns a mesh for the values of a vector that uses Ints. It is exact if they lie close together.
 func MeshOf(v *batch.Vector) *Mesh {
-	const bitsPerValue, cachedBits, golden = 16, 1 << 21, 0x9e3779b97f4a7c15
-	m := &Mesh{spread: 1}
+	const bitsPerValue, cachedBits = 16, 1 << 22
+	m, spread := new(Mesh), uint64(1)
 	m.Low, m.High = column.RangeOf(v)
 	last := uint64(m.High - m.Low)
 	if m.Low > m.High {
 		return m
 	} else if room := uint64(bitsPerValue * len(v.Ints)); last > max(room, cachedBits) {
-		m.spread, m.shift = golden, uint(bits.LeadingZeros64(max(room, cachedBits/16)))
+		spread, m.shift = golden, uint(bits.LeadingZeros64(max(room, cachedBits/32)))
 		last = 1<<(64-m.shift) - 1
 	}
-	m.holes = make([]uint64, last/64+2) // the last word stays 0, for the values out of range
+	m.holes = make([]uint64, last/64+1)
 	for row, n := range v.Ints {
 		if !v.Nulls.Has(row) {
-			bit := uint64(n-m.Low) * m.spread >> m.shift
+			bit := uint64(n-m.Low) * spread >> m.shift
 			m.holes[bit/64] |= 1 << (bit % 64)
 		}
 	}
@@ -54,11 +55,20 @@ func (m *Mesh) selectRows(out []int32, values []int64) []int32 {
 	if len(m.holes) == 0 {
 		return column.SelectRange(out, values, m.Low, m.High, true)
 	}
-	holes, low, spread, shift, kept := m.holes, m.Low, m.spread, m.shift&63, uint64(0)
+	holes, low, kept := m.holes, m.Low, uint64(0)
+	if m.shift == 0 {
+		for row, n := range values {
+			if bit := uint64(n - low); bit/64 < uint64(len(holes)) {
+				out[kept] = int32(row)
+				kept += holes[bit/64] >> (bit % 64) & 1
+			}
+		}
+		return out[:kept]
+	}
 	for row, n := range values {
-		bit := uint64(n-low) * spread >> shift
+		bit := uint64(n-low) * golden >> (m.shift & 63)
 		out[kept] = int32(row)
-		kept += holes[column.AtMost(bit/64, uint64(len(holes)-1))] >> (bit % 64) & 1
+		kept += holes[bit/64] >> (bit % 64) & 1
 	}
 	return out[:kept]
 }

@@ -65,7 +65,7 @@ func gather(ctx context.Context, input batch.Stream, gatherings ...*gathering) (
 		return part(ctx, func(b *batch.Batch) error {
 			for i, g := range gatherings {
 				t := tables[i]
-				if t.add(b, rank); g.store.Fits(&t.lease, t.footprint(), min(g.share, maxTable)) && !t.futile() {
+				if t.add(b, rank); g.store.Fits(&t.lease, t.footprint(), min(g.share, maxTable)) && !t.headsBeyond(g.worthwhile()) {
 					continue
 				}
 				if err := g.add(t); err != nil {
@@ -79,6 +79,15 @@ func gather(ctx context.Context, input batch.Stream, gatherings ...*gathering) (
 	return parts.Load(), err
 }
 
+// worthwhile is how many groups a worker's table may grow to. It is faster to keep it in
+// cache and merge more, but not once partial groups pile up that a larger table would have combined.
+func (g *gathering) worthwhile() int {
+	if g.size.Load() < min(g.share, 2*maxTable) {
+		return 100_000
+	}
+	return 1_000_000
+}
+
 // finish streams the groups.
 func (g *gathering) finish(ctx context.Context) (batch.Stream, error) {
 	tables, groups := g.tables.All(), 0
@@ -86,9 +95,9 @@ func (g *gathering) finish(ctx context.Context) (batch.Stream, error) {
 		groups += t.groups
 	}
 	switch {
-	case !g.used && groups == 0 && len(g.spec.Keys) == 0:
+	case g.size.Load() == 0 && groups == 0 && len(g.spec.Keys) == 0:
 		return batch.Of(g.emptyGroup()), nil
-	case !g.used && (groups <= fewGroups || len(tables) == 1):
+	case g.size.Load() == 0 && (groups <= fewGroups || len(tables) == 1):
 		return flow.Count(1, func(_ context.Context, _ int, emit batch.Emit) error { return g.mergeTables(tables, emit) }), nil
 	}
 	err := batch.Each(ctx, flow.Count(len(tables), func(_ context.Context, i int, _ batch.Emit) error { return g.add(tables[i]) }), nil)

@@ -3,6 +3,7 @@ package group
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"ccvfs/batch"
 	"ccvfs/batch/column"
@@ -18,9 +19,9 @@ const (
 type partitions struct {
 	*grouping
 	level int
+	size  atomic.Int64 // in bytes
 
 	mu     sync.Mutex
-	used   bool
 	blocks [1 << partitionBits][]*spill.Block
 }
 
@@ -53,12 +54,13 @@ func (p *partitions) add(t *table) error {
 		if piece.Rows == 0 {
 			continue
 		}
+		p.size.Add(1 + column.Filled(piece.Cols))
 		block, err := p.store.Put(&piece)
 		if err != nil {
 			return err
 		}
 		p.mu.Lock()
-		p.used, p.blocks[i] = true, append(p.blocks[i], block)
+		p.blocks[i] = append(p.blocks[i], block)
 		p.mu.Unlock()
 	}
 	t.reset()
@@ -86,7 +88,7 @@ func (p *partitions) merge(ctx context.Context, i int, emit batch.Emit) error {
 			return err
 		}
 	}
-	if !finer.used {
+	if finer.size.Load() == 0 {
 		defer p.mergers.Give(t)
 		defer t.reset()
 		return p.emit(t, emit)

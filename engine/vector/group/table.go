@@ -133,10 +133,11 @@ func (t *table) lowerRanks(ranks []int64, old int) {
 	}
 }
 
-// futile reports whether the table has outgrown the cache with keys that hardly ever come back, as unique or sorted ones.
-func (t *table) futile() bool {
-	const cached, rowsPerRecall = 28_000, 400
-	return t.groups > cached && t.recalled*rowsPerRecall < t.seen
+// headsBeyond reports whether the table has outgrown a core's cache and is heading for more than so many
+// groups, as the share of rows that were recalled tells. Sorted keys count as unique, since they never come back.
+func (t *table) headsBeyond(groups int) bool {
+	const cached = 28_000
+	return t.groups > cached && 2*t.recalled*groups < t.seen*t.groups
 }
 
 func (t *table) footprint() int64 {

@@ -125,7 +125,7 @@ func (t *Table) Find(s *Scratch, cols []*batch.Vector, rows int) []int32 {
 	}
 	s.hash(cols, rows)
 	for _, row := range t.lookUp(s, false) {
-		s.ids[row] = t.probe(s.hashes[row]).id()
+		s.ids[row] = probe(t.slots, t.shift(), s.hashes[row]).id()
 	}
 	t.resolve(s, cols, false)
 	return s.ids
@@ -141,11 +141,8 @@ func (t *Table) lookUp(s *Scratch, listFree bool) []int32 {
 	const taken = Missing - 1
 	for row, hash := range s.hashes {
 		found := slots[hash>>shift]
-		id := found.id()
-		if (uint64(found)^hash)>>32 != 0 {
-			id = min(^id, 0)>>31 - 1 // taken, or Missing for a free slot
-		}
-		ids[row] = id
+		differs := -int32(column.Bit((uint64(found)^hash)>>32 != 0))
+		ids[row] = found.id()&^differs | (Missing-int32(column.Bit(found != 0)))&differs
 	}
 	unsettled, count, limit := s.doubtful, 0, taken+int32(column.Bit(listFree))
 	for row, id := range ids {
@@ -156,23 +153,25 @@ func (t *Table) lookUp(s *Scratch, listFree bool) []int32 {
 }
 
 // probe returns the first slot that has the hash or is free.
-func (t *Table) probe(hash uint64) *slot {
-	at := hash >> t.shift()
-	for t.slots[at].other(hash) {
-		at = (at + 1) & uint64(len(t.slots)-1)
+func probe(slots []slot, shift uint, hash uint64) *slot {
+	at := hash >> (shift & 63)
+	for slots[at].other(hash) {
+		at = (at + 1) & uint64(len(slots)-1)
 	}
-	return &t.slots[at]
+	return &slots[at]
 }
 
 func (t *Table) insert(s *Scratch, rows []int32) {
+	slots, shift, hashes, ids := t.slots, t.shift(), s.hashes, s.ids
 	fresh, count, known := batch.Resize(s.fresh, len(rows)), 0, t.Len()
 	for _, row := range rows {
-		found := t.probe(s.hashes[row])
-		if fresh[count] = row; *found == 0 {
-			*found = newSlot(s.hashes[row], known+count)
+		hash := hashes[row]
+		found := probe(slots, shift, hash)
+		if *found == 0 {
+			*found, fresh[count] = newSlot(hash, known+count), row
 			count++
 		}
-		s.ids[row] = found.id()
+		ids[row] = found.id()
 	}
 	s.fresh = fresh[:count]
 }
@@ -190,13 +189,18 @@ func (t *Table) reserve(keys int) {
 		count += column.Bit(s != 0)
 	}
 	t.slots = column.Zeros[slot](1 << bits.Len(uint(needed-1)))
+	t.place(taken[:count])
+}
+
+// place puts slots for keys that the table lacks.
+func (t *Table) place(added []slot) {
 	slots, shift := t.slots, t.shift()
-	for _, moved := range taken[:count] {
-		at := uint64(moved) >> shift
+	for _, s := range added {
+		at := uint64(s) >> shift
 		for slots[at] != 0 {
 			at = (at + 1) & uint64(len(slots)-1)
 		}
-		slots[at] = moved
+		slots[at] = s
 	}
 }
 
@@ -215,13 +219,11 @@ func (t *Table) keep(s *Scratch, cols []*batch.Vector, rows []int32) {
 func (t *Table) startHashing() {
 	t.dense = dense{}
 	t.reserve(t.Len() + 1)
+	added := make([]slot, t.Len())
 	for id, hash := range new(Scratch).Hashes(t.Keys.Cols, t.Len()) {
-		at := hash >> t.shift()
-		for t.slots[at] != 0 {
-			at = (at + 1) & uint64(len(t.slots)-1)
-		}
-		t.slots[at] = newSlot(hash, id)
+		added[id] = newSlot(hash, id)
 	}
+	t.place(added)
 }
 
 // Words is a view of the keys that hashes as they do, without reading their text.

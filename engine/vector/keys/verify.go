@@ -68,7 +68,7 @@ func (t *Table) doubt(s *Scratch, c int, v *batch.Vector) {
 		return
 	}
 	for row, id := range ids {
-		if words[row] == 0 && id != Missing && v.Nulls.Has(row) != kept.Nulls.Has(int(id)) {
+		if v.Nulls.Has(row) != kept.Nulls.Has(int(id)) && id != Missing {
 			s.doubtful = append(s.doubtful, int32(row))
 		}
 	}

@@ -65,7 +65,7 @@ func (t *template) absorb(e sql.Expression, lazy bool) sql.Expression {
 	}
 	for i, child := range children {
 		if first := t.first; first != nil {
-			t.first, children[i] = nil, t.take(*first)
+			t.first, children[i] = nil, scalar.Cast(t.ctx, t.take(*first), child.Type(t.ctx))
 		} else if t.standsAlone(child, lazy) {
 			children[i] = t.take(t.expr(child))
 		} else {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"ccvfs/batch"
 	"ccvfs/engine/exact/scalar"
@@ -65,12 +66,10 @@ func (b *binder) coarse(e sql.Expression, unit int64) typed {
 	if !isMoment(e) && !isClock {
 		return b.expr(e)
 	}
-	var fine typed
-	if unit == batch.Day {
-		fine = b.shifted(e)
-	} else {
-		fine = b.expr(e)
+	if isMoment(e) && unit == batch.Day {
+		return b.convert(b.shifted(e), types.Date)
 	}
+	fine := b.expr(e)
 	step := b.intern(compute.Int(unit, batch.Type{Kind: batch.BigInt}))
 	return typed{b.intern(&compute.Expr{Op: compute.Floor, Type: fine.Type, Args: []*compute.Expr{fine.Expr, step}}), fine.boxed}
 }
