@@ -26,6 +26,7 @@ type member struct {
 	*reading
 	settled bool
 	archive *codec.Archive // of a zip
+	slice   *tables.Slice  // of a Portion
 	// pieces is nil until the file has been sampled.
 	pieces []*piece
 
@@ -82,6 +83,9 @@ func (m *member) open(ctx context.Context, name string) (tables.Input, tables.Fo
 	}
 	in := tables.Input{Name: choice.Stem, Member: name, Codec: choice.Codec, Archive: m.archive, Settings: m.Settings}
 	in.Path, in.URL = m.source.Locate(m.entry.Path)
+	if m.slice != nil {
+		in.Slice = *m.slice
+	}
 	if m.source.cluster() != nil {
 		choice.Format = messages.Format{Values: choice.Format}
 	}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"slices"
 
 	"ccvfs/backends"
@@ -27,6 +28,7 @@ type portionFile struct {
 	backends.Entry
 	// Pieces has, for each piece of the file, a place in Rulings.
 	Pieces []int
+	Slice  tables.Slice `json:",omitzero"`
 }
 
 // IsTopic reports whether the table is one of messages, which no Portion describes.
@@ -60,6 +62,35 @@ func (t *Table) Portion(first, end int) (Portion, bool) {
 		portion.Files = append(portion.Files, file)
 	}
 	return portion, len(portion.Files) > 0
+}
+
+// Seams finds where one of the files can be cut into slices of about so many bytes, once a scan has been verified.
+func (t *Table) Seams(ctx context.Context, file int, distance int64) (seams []tables.Seam, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if pieces := t.members[file].pieces; len(pieces) == 1 {
+		err = t.eachPiece(ctx, pieces, func(p *piece, in tables.Input) error {
+			seams, err = p.file.Seams(ctx, in, distance)
+			return err
+		})
+	}
+	return seams, err
+}
+
+// Sliced narrows a portion to a slice of its first file.
+func (p Portion) Sliced(slice tables.Slice) Portion {
+	p.Files = slices.Clone(p.Files)
+	p.Files[0].Slice = slice
+	return p
+}
+
+// confine keeps a file to its slice. What is learnt of one is not cached, since it need not hold for the whole.
+func (p Portion) confine(members []*member) {
+	for i, file := range p.Files {
+		if file.Slice != (tables.Slice{}) {
+			members[i].slice, members[i].settled = &file.Slice, false
+		}
+	}
 }
 
 // Confine makes each portion stand for its table. Call it before the view is used.

@@ -100,6 +100,7 @@ func (s *Schema) pin(ctx context.Context, name string) (*Table, error) {
 			return nil, err
 		}
 	}
+	t.portion.confine(t.members)
 	t.readPaths()
 	return t, nil
 }

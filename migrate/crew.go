@@ -21,7 +21,8 @@ import (
 )
 
 // Send has a worker carry out an order, at least once, and returns its warnings. Calls overlap.
-type Send func(context.Context, Order) (warnings []string, err error)
+// Now and then it tells progress, if that is set, how many rows the latest attempt has read.
+type Send func(ctx context.Context, order Order, progress func(rows int64)) (warnings []string, err error)
 
 // crew is the workers of one statement, as its leader sees them.
 type crew struct {
@@ -59,7 +60,7 @@ func (r *run) enlist(ctx context.Context, c *change, a *action) error {
 		r.host.Say("%s runs here and not on workers, because %s", c.title(), obstacle)
 		return nil
 	}
-	c.crew = &crew{r.Send, r.host.Say, Order{Version: formatVersion, Job: r.record.Job, Schema: r.schema, Setup: setup, Step: a.Step, Pace: r.Pace}}
+	c.crew = &crew{r.Send, r.host.Say, Order{Version: orderVersion, Job: r.record.Job, Schema: r.schema, Setup: setup, Step: a.Step, Pace: r.Pace}}
 	if resuming && c.target.db == nil {
 		return c.findPublished(ctx)
 	}
@@ -104,13 +105,25 @@ func (c *change) findPublished(ctx context.Context) error {
 // dispatch sends the orders off, and adds up each share from its mark as it ends. Calls of outcome do not overlap.
 func (c *change) dispatch(ctx context.Context, orders []Order, outcome func(share string) (mark, error)) error {
 	const mostWarnings = 20
+	const mostWatched = 64 // more shares end often enough, and asking after each would load the server
 	var mu sync.Mutex
 	var said []string
 	group, sending := errgroup.WithContext(ctx)
 	group.SetLimit(backends.GroupsAtOnce)
 	for i := 0; i < len(orders) && sending.Err() == nil; i++ {
 		group.Go(func() error {
-			warnings, err := c.crew.send(sending, orders[i])
+			var shown int64
+			show := func(rows int64) {
+				if rows > shown && c.tally.progress != nil {
+					c.tally.progress(int(rows - shown))
+					shown = rows
+				}
+			}
+			var watch func(int64)
+			if c.tally.progress != nil && len(orders) <= mostWatched {
+				watch = show
+			}
+			warnings, err := c.crew.send(sending, orders[i], watch)
 			if err != nil {
 				return err
 			}
@@ -129,7 +142,8 @@ func (c *change) dispatch(ctx context.Context, orders []Order, outcome func(shar
 			if err != nil {
 				return err
 			}
-			c.tally.advance(int(m.Counts.Read))
+			show(m.Counts.Read)
+			c.tally.scanned.Add(m.Counts.Read)
 			c.tally.given.Add(m.Counts.Read)
 			c.tally.written.Add(m.Counts.Written)
 			return c.tally.refuseAll(m.Rejects)
@@ -158,7 +172,7 @@ func (c *change) insertOnWorkers(ctx context.Context, conn database.Conn, load d
 	if needsOrder(load) {
 		obstacle = "the table's keys or triggers need its rows in order"
 	}
-	orders, err := c.orders(in, obstacle)
+	orders, err := c.orders(ctx, in, obstacle)
 	if err == nil {
 		err = s.save(ctx, begun, Counts{})
 	}
@@ -181,7 +195,7 @@ func (c *change) stageOnWorkers(ctx context.Context, conn database.Conn, staging
 	if err := c.share.beginAfresh(ctx, conn); err != nil {
 		return err
 	}
-	orders, err := c.orders(in, "")
+	orders, err := c.orders(ctx, in, "")
 	if c.share.mark.Shares = 0; err == nil {
 		err = c.share.save(ctx, begun, Counts{})
 	}
@@ -210,7 +224,7 @@ const ofWorkers = " WHERE job = ? AND share_name LIKE ?"
 
 // beginAfresh forgets the shares of earlier workers, and gives the next ones other names.
 func (s *share) beginAfresh(ctx context.Context, conn database.Conn) error {
-	s.mark.Run, s.mark.Shares = newTag(), 0
+	s.mark.Run, s.mark.Shares, s.mark.Seams = newTag(), 0, nil
 	return conn.Exec(ctx, "DELETE FROM "+s.ledger.table+ofWorkers, s.ledger.job, s.name+".%")
 }
 
@@ -241,7 +255,7 @@ func (d *delivery) writeOnWorkers(ctx context.Context) error {
 		return err
 	}
 	s, store := d.share, d.target.store
-	orders, err := d.orders(in, "")
+	orders, err := d.orders(ctx, in, "")
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"maps"
 
 	"ccvfs/backends"
+	"ccvfs/tables"
 )
 
 // formatVersion is that of ledgers, manifests, job records and stored rejects.
@@ -59,6 +60,8 @@ type mark struct {
 	Progress *progress `json:"progress,omitempty"`
 	// Shares is how many the statement was cut into for workers.
 	Shares int `json:"shares,omitempty"`
+	// Seams are where files were cut for those shares, by their places in the table.
+	Seams map[int][]tables.Seam `json:"seams,omitempty"`
 	// Rejects are those of a worker's share that has no parts.
 	Rejects []storedReject `json:"rejects,omitempty"`
 

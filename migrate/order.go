@@ -1,7 +1,7 @@
 package migrate
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,7 +11,11 @@ import (
 	"ccvfs/backends"
 	"ccvfs/catalog"
 	"ccvfs/settings"
+	"ccvfs/tables"
 )
+
+// orderVersion changes when a worker of another release would misread an order.
+const orderVersion = 2
 
 // Order asks a worker to load one share of a statement. It names sources and
 // targets only as SQL does, so it holds none of their secrets.
@@ -61,57 +65,92 @@ func (o *Order) check(tables []*catalog.Table, in *input) error {
 	return nil
 }
 
-// orders cuts a statement into shares, by files unless there is an obstacle.
-// Each attempt at the same input makes the same shares.
-func (c *change) orders(in *input, obstacle string) ([]Order, error) {
+// orders cuts a statement into shares, unless there is an obstacle. Each attempt at the same input makes the same shares.
+func (c *change) orders(ctx context.Context, in *input, obstacle string) (orders []Order, err error) {
 	s := c.share
 	switch {
 	case !in.rowByRow:
 		obstacle = "its rows are not made one by one from those of one table"
 	case s.mark.Shares > 1:
 		obstacle = ""
+	case obstacle != "":
 	case c.pace.RowsPerSecond+c.pace.BytesPerSecond > 0:
 		obstacle = "it has a speed limit"
-	case len(backends.Group(c.files[0].Files())) == 1:
-		obstacle = "it reads one file"
 	case s.mark.Shares == 1:
-		obstacle = cmp.Or(obstacle, "it began that way")
+		obstacle = "it began that way"
+	default:
+		if s.mark.Seams, err = findSeams(ctx, c.files[0]); err != nil {
+			return nil, err
+		} else if len(s.mark.Seams) == 0 && len(backends.Group(c.files[0].Files())) == 1 {
+			obstacle = "it reads one file, which is small or can be read only from its start"
+		}
 	}
 	base := c.crew.base
 	base.Leader, base.Reads, base.Limit = leader{Share: s.name, Run: s.mark.Run}, reads(c.files, in, obstacle != ""), c.tally.limit
 	if s.ledger != nil {
 		base.Leader.Owner = s.ledger.owner
 	}
-	var orders []Order
-	add := func(number int, input ...catalog.Portion) {
-		base.Share, base.Input = fmt.Sprintf("%s.%s.%05d", s.name, s.mark.Run, number), input
-		orders = append(orders, base)
+	var inputs [][]catalog.Portion
+	if obstacle != "" {
+		inputs = make([][]catalog.Portion, 1)
+		for _, table := range c.files {
+			inputs[0] = append(inputs[0], limited(table.Whole(), table.Settings.ErrorLimit))
+		}
+	} else {
+		base.Limit, inputs = forShare(base.Limit), deal(c.files[0], s.mark.Seams)
 	}
-	shares := 1
+	if s.mark.Shares != 0 && s.mark.Shares != len(inputs) {
+		return nil, fmt.Errorf("the job began in %d shares, and would now have %d; %s", s.mark.Shares, len(inputs), restartHint)
+	}
+	s.mark.Shares = len(inputs)
+	for i, input := range inputs {
+		if base.Share, base.Input = fmt.Sprintf("%s.%s.%05d", s.name, s.mark.Run, i+1), input; input != nil {
+			orders = append(orders, base)
+		}
+	}
 	if obstacle != "" {
 		c.crew.say("%s cannot be split, because %s; it runs on one worker", c.title(), obstacle)
-		var input []catalog.Portion
-		for _, table := range c.files {
-			input = append(input, limited(table.Whole(), table.Settings.ErrorLimit))
-		}
-		add(1, input...)
 	} else {
-		table, first := c.files[0], 0
-		groups := backends.Group(table.Files())
-		base.Limit, shares = forShare(base.Limit), len(groups)
-		for i, group := range groups {
-			if portion, ok := table.Portion(first, first+len(group)); ok {
-				add(i+1, limited(portion, forShare(table.Settings.ErrorLimit)))
-			}
-			first += len(group)
-		}
 		c.crew.say("%s is split into %s", c.title(), english.Plural(len(orders), "share", ""))
 	}
-	if s.mark.Shares != 0 && s.mark.Shares != shares {
-		return nil, fmt.Errorf("the job began in %d shares, and would now have %d; %s", s.mark.Shares, shares, restartHint)
-	}
-	s.mark.Shares = shares
 	return orders, nil
+}
+
+// findSeams cuts the files that would otherwise keep one worker busy long after the others. Each takes a pass.
+func findSeams(ctx context.Context, table *catalog.Table) (map[int][]tables.Seam, error) {
+	const leastBlocks = 64
+	least, found := int64(leastBlocks*table.Settings.BlockSize), map[int][]tables.Seam{}
+	for i, file := range table.Files() {
+		if file.Size < 2*max(table.Size/backends.FewestGroups, least) {
+			continue
+		}
+		seams, err := table.Seams(ctx, i, max(backends.GroupSize(table.Size), least))
+		if err != nil {
+			return nil, err
+		} else if len(seams) > 0 {
+			found[i] = seams
+		}
+	}
+	return found, nil
+}
+
+// deal gives each share a group of files, or a slice of a file with seams, which is large enough to be a group
+// by itself. A share whose files the query skips has no input.
+func deal(table *catalog.Table, seams map[int][]tables.Seam) (inputs [][]catalog.Portion) {
+	first := 0
+	for _, group := range backends.Group(table.Files()) {
+		portion, read := table.Portion(first, first+len(group))
+		portion = limited(portion, forShare(table.Settings.ErrorLimit))
+		for _, slice := range tables.Slices(seams[first]) {
+			if read {
+				inputs = append(inputs, []catalog.Portion{portion.Sliced(slice)})
+			} else {
+				inputs = append(inputs, nil)
+			}
+		}
+		first += len(group)
+	}
+	return inputs
 }
 
 // forShare lifts a percentage, which holds for the whole input and not for each part of it.

@@ -24,12 +24,13 @@ func Retryable(err error) bool {
 
 // Work carries out an order in a new session. It may be given the same order
 // any number of times, even while an earlier attempt is still running.
-func (ts *Targets) Work(ctx context.Context, session *engine.Session, order Order) (warnings []string, err error) {
+func (ts *Targets) Work(ctx context.Context, session *engine.Session, order Order, progress func(rows int64)) (warnings []string, err error) {
 	c, err := ts.accept(ctx, session, &order)
 	if err != nil {
 		return nil, err
 	}
 	s := c.share
+	c.tally.progress = func(int) { progress(c.tally.scanned.Load()) }
 	if c.target.db != nil {
 		err = c.joinLedger(ctx)
 		defer s.ledger.close()
@@ -55,7 +56,7 @@ func (ts *Targets) Work(ctx context.Context, session *engine.Session, order Orde
 
 // accept makes the change that an order asks for, on a target of its own that it may adjust.
 func (ts *Targets) accept(ctx context.Context, session *engine.Session, order *Order) (*change, error) {
-	if order.Version != formatVersion {
+	if order.Version != orderVersion {
 		return nil, errors.New("the job is run by another release of ccvfs")
 	}
 	session.View().Confine(order.Input)

@@ -33,6 +33,7 @@ type knowledge struct {
 	columns []column
 	// proven holds the guesses that a complete scan has borne out, and refuted those that a scan has not.
 	proven, refuted map[guess]bool
+	discovered      bool // the layout is not the sample's
 }
 
 // guess is that a rule holds for a whole field, counted from 1. The zero guess is that the layout has every field.
@@ -56,6 +57,7 @@ const noField = -1
 
 // Open samples a file.
 func Open(ctx context.Context, format Format, in Input) (*File, error) {
+	in.Slice = Slice{} // every slice goes by the file's start
 	var layout Layout
 	err := batch.Guard(func() (err error) {
 		layout, err = format.Open(ctx, in)
@@ -211,7 +213,7 @@ func (f *File) Discover(ctx context.Context, in Input) error {
 				columns[i].evidence = known.columns[at].evidence
 			}
 		}
-		*known = knowledge{layout: layout, outline: outline, columns: columns}
+		*known = knowledge{layout: layout, outline: outline, columns: columns, discovered: true}
 	})
 	return nil
 }

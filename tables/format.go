@@ -57,6 +57,10 @@ type Input struct {
 	// Archive, if set, is the directory of a zip, which saves reading it for each entry.
 	Archive  *codec.Archive
 	Settings settings.Settings
+	// OfferSeam, if set, is told in order of the seams of a scan, the first before any batch.
+	// A format that offers seams scans only the Slice.
+	OfferSeam func(Seam)
+	Slice     Slice
 }
 
 // Size is the size of the file as stored.

@@ -22,7 +22,7 @@ type temporalFlags struct{ temporal.Config }
 func (f *temporalFlags) declare(command *cobra.Command, purpose string) {
 	flags := command.Flags()
 	flags.StringVar(&f.Address, "temporal", "", purpose+", through the Temporal server at `HOST:PORT`")
-	flags.StringVar(&f.Namespace, "temporal-namespace", "default", "Temporal's `NAMESPACE`")
+	flags.StringVar(&f.Namespace, "temporal-namespace", "", "Temporal's `NAMESPACE` (default TEMPORAL_NAMESPACE, or default)")
 	flags.StringVar(&f.Queue, "temporal-queue", "ccvfs", "Temporal's task `QUEUE`, whose workers must all have the job's sources and targets")
 }
 
@@ -86,14 +86,14 @@ func (o *runOptions) work(ctx context.Context, job string, sources []string) (er
 	return client.Work(ctx, host.load, host.copyFiles)
 }
 
-func (h *jobHost) load(ctx context.Context, order migrate.Order) (warnings []string, err error) {
+func (h *jobHost) load(ctx context.Context, order migrate.Order, progress func(int64)) (warnings []string, err error) {
 	defer h.announce(fmt.Sprintf("job %s, share %s", order.Job, order.Share))(&err)
 	session, err := h.Session(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer session.Close()
-	return h.app.Writer.Work(ctx, session, order)
+	return h.app.Writer.Work(ctx, session, order, progress)
 }
 
 func (h *jobHost) copyFiles(ctx context.Context, order filecopy.Order) (copies []backends.Entry, err error) {

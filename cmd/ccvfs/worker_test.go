@@ -183,6 +183,69 @@ func TestAKilledLeaderResumesOnWorkers(t *testing.T) {
 	})
 }
 
+// hugeFile has ids from 1, values of two lines that look like records, a bad row on line 20,000 and a footer.
+func hugeFile(rows int) string {
+	text := []byte("\ufeffid,name\n")
+	for id := 1; id <= rows; id++ {
+		if text = fmt.Appendf(text, "%d,\"a\n0,b\"\n", id); id == 9999 {
+			text = append(text, "1,2,3\n"...)
+		}
+	}
+	return string(text) + "0,end of report\n"
+}
+
+func TestOneFileIsSplitAndResumesAtTheSameSeams(t *testing.T) {
+	t.Parallel()
+	const rows = 30_000
+	data := folder(t, map[string]string{"t.csv": hugeFile(rows)})
+	onDatabases(t, func(db *testDB) {
+		db.exec("CREATE TABLE t (id int, name text, CONSTRAINT small CHECK (id NOT IN (20000, 20001)))")
+		crew := hire(db.T, 2, data, "--target", "db="+db.URL.String())
+		run := func(blockSize string) *exec.Cmd {
+			return crew.run(insertAll, "--part-rows", "1000", "-o", "skipFooter=1", "-o", "errorLimit=1", "-o", "blockSize="+blockSize)
+		}
+		says(db, run("1000"), 1, "split into 6 shares", "errorLimit (1)")
+		if loaded := db.rows("SELECT COUNT(*) FROM t"); loaded == "0" {
+			db.Fatal("no share has loaded a row")
+		}
+		db.exec("ALTER TABLE t DROP CONSTRAINT small")
+		says(db, run("1700"), 0, "resuming", "split into 6 shares", "30001 read, 30000 written")
+		db.wantEachOnce("t", rows)
+		db.want("SELECT MIN(id), COUNT(DISTINCT name) FROM t", "1|1")
+		if got := output(db, crew.ccvfs("query", "--format", "csv", "-e", "SELECT line, record FROM cc_virtual_fs.rejects")); got != "line,record\n20000,\"1,2,3\"\n" {
+			db.Errorf("the rejects are\n%s", got)
+		}
+	})
+}
+
+func TestSlicesOfEachFormatGiveTheRowsOfTheWhole(t *testing.T) {
+	t.Parallel()
+	const rows = 20_000
+	lines := func(last string) string {
+		records := make([]string, rows)
+		for i := range records {
+			records[i] = fmt.Sprintf(`{"id": %d}`, i)
+		}
+		return strings.Join(append(records, last), "\n")
+	}
+	data, lake := folder(t, map[string]string{
+		"late.jsonl": lines(`{"late": 1.5}`), "clash.jsonl": `{"a": 1}` + "\n" + lines(`{"b": 1, "B": 2}`), "t.csv": idsAndNames(1_200_000),
+		"array.json": "[" + strings.ReplaceAll(lines(`{"id": -1}`), "\n", ",\n") + "]",
+	}), t.TempDir()
+	query(t, "INSERT INTO d.`groups.parquet` SELECT * FROM t; INSERT INTO d.`packed.csv.gz` SELECT * FROM t LIMIT 100000", data, "--target", "d="+data)
+	crew := hire(t, 2, data, "--target", "lake="+lake)
+	for file, split := range map[string]string{
+		"late.jsonl": "is split", "array.json": "is split", "groups.parquet": "is split", "clash.jsonl": "one worker", "packed.csv.gz": "one worker",
+	} {
+		name, _, _ := strings.Cut(file, ".")
+		says(t, crew.run("INSERT INTO lake.`"+name+".csv` SELECT *, __cc_src_line AS line FROM `"+file+"`", "-o", "blockSize=1000"), 0, split)
+		got, want := query(t, "SELECT * FROM `"+name+"*.csv`", lake, "--format", "csv"), query(t, "SELECT *, __cc_src_line AS line FROM `"+file+"`", data, "--format", "csv")
+		if got != want {
+			t.Errorf("%s: %s", file, firstDifference(got, want))
+		}
+	}
+}
+
 func TestWorkersTakeTheTypesOfTheWholeInput(t *testing.T) {
 	t.Parallel()
 	data := folder(t, map[string]string{

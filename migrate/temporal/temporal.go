@@ -4,6 +4,7 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -11,11 +12,15 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/log"
 	sdk "go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
@@ -49,11 +54,16 @@ type Client struct {
 	server client.Client
 }
 
-// Dial connects.
+// Dial connects. TLS and credentials come from the variables and profiles that all of Temporal's clients read.
 func Dial(ctx context.Context, config Config) (*Client, error) {
+	options, err := envconfig.LoadDefaultClientOptions()
+	if err != nil {
+		return nil, fmt.Errorf("the settings for Temporal: %w", err)
+	}
+	options.HostPort, options.Namespace = config.Address, cmp.Or(config.Namespace, options.Namespace)
 	// Failures reach the user as errors, so the SDK need not log them too.
-	logger := log.NewStructuredLogger(slog.New(slog.DiscardHandler))
-	server, err := client.DialContext(ctx, client.Options{HostPort: config.Address, Namespace: config.Namespace, Logger: logger})
+	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	server, err := client.DialContext(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("the Temporal server at %s: %w", config.Address, err)
 	}
@@ -70,8 +80,41 @@ func (c *Client) HasWorkers(ctx context.Context) (bool, error) {
 }
 
 // Load is a migrate.Send.
-func (c *Client) Load(ctx context.Context, order migrate.Order) (warnings []string, err error) {
-	return send[[]string](ctx, c, "ccvfs-"+order.Job+"-"+order.Share, loadName, order)
+func (c *Client) Load(ctx context.Context, order migrate.Order, progress func(rows int64)) (warnings []string, err error) {
+	id := "ccvfs-" + order.Job + "-" + order.Share
+	if progress != nil {
+		defer eachPulse(ctx, func(ctx context.Context) { progress(c.rowsRead(ctx, id)) })()
+	}
+	return send[[]string](ctx, c, id, loadName, order)
+}
+
+// rowsRead is what the latest heartbeat for an order said, or 0.
+func (c *Client) rowsRead(ctx context.Context, id string) (rows int64) {
+	state, _ := c.server.DescribeWorkflowExecution(ctx, id, "") // the order's own result tells of failures
+	for _, running := range state.GetPendingActivities() {
+		_ = converter.GetDefaultDataConverter().FromPayloads(running.GetHeartbeatDetails(), &rows)
+	}
+	return rows
+}
+
+// eachPulse calls beat in the background until stop has returned.
+func eachPulse(ctx context.Context, beat func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var beating sync.WaitGroup
+	beating.Go(func() {
+		for ticks := time.Tick(pulse); ; {
+			select {
+			case <-ticks:
+				beat(ctx)
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() {
+		cancel()
+		beating.Wait()
+	}
 }
 
 // Copy is a filecopy.Send.
@@ -123,7 +166,9 @@ func (c *Client) Work(ctx context.Context, load migrate.Send, copyFiles filecopy
 	})
 	w.RegisterWorkflowWithOptions(share, workflow.RegisterOptions{Name: workflowName})
 	w.RegisterActivityWithOptions(asActivity(load), activity.RegisterOptions{Name: loadName})
-	w.RegisterActivityWithOptions(asActivity(copyFiles), activity.RegisterOptions{Name: copyName})
+	w.RegisterActivityWithOptions(asActivity(func(ctx context.Context, order filecopy.Order, _ func(int64)) ([]backends.Entry, error) {
+		return copyFiles(ctx, order)
+	}), activity.RegisterOptions{Name: copyName})
 	if err := w.Start(); err != nil {
 		return err
 	}
@@ -136,22 +181,12 @@ func (c *Client) Work(ctx context.Context, load migrate.Send, copyFiles filecopy
 	}
 }
 
-// asActivity shows that the worker is alive while it works, and says which failures are worth another attempt.
-func asActivity[Order, Result any](work func(context.Context, Order) (Result, error)) func(context.Context, Order) (Result, error) {
+// asActivity shows that the worker is alive and how far it has come, and says which failures are worth another attempt.
+func asActivity[Order, Result any](work func(context.Context, Order, func(rows int64)) (Result, error)) func(context.Context, Order) (Result, error) {
 	return func(ctx context.Context, order Order) (Result, error) {
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		go func() {
-			for ticks := time.Tick(pulse); ; {
-				select {
-				case <-ticks:
-					activity.RecordHeartbeat(ctx)
-				case <-ctx.Done():
-					return
-				}
-			}
-		}()
-		result, err := work(ctx, order)
+		var rows atomic.Int64
+		defer eachPulse(ctx, func(ctx context.Context) { activity.RecordHeartbeat(ctx, rows.Load()) })()
+		result, err := work(ctx, order, rows.Store)
 		if err != nil {
 			host, _ := os.Hostname()
 			err = sdk.NewApplicationErrorWithOptions(fmt.Sprintf("on the worker at %s: %s", host, engine.SQLError(err).Message), "",

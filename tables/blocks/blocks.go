@@ -8,6 +8,7 @@
 package blocks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,16 +60,23 @@ func Scan(in tables.Input, from Position, newParser func() Parser) (batch.Stream
 		return nil, err
 	}
 	s := &stream{in: in, text: text, newParser: newParser, seam: make(chan seam, 1)}
-	s.seam <- seam{line: from.Lines + 1}
 	s.lookback.Store(int64(in.Settings.BlockSize / 64))
 	if s.ranged = text.stored && in.Size() > firstRead; s.ranged {
-		s.start = int64(text.markSize) + from.Offset
+		s.start, s.end = int64(text.markSize)+from.Offset, cmp.Or(in.Slice.To.Seen, in.Size())
+		if first := in.Slice.From; first.Offset > 0 {
+			s.start, from.Lines = first.Offset, first.Lines
+		}
 		s.offset = s.start
+	} else if in.Slice != (tables.Slice{}) {
+		return nil, errors.Join(errBadSlice, text.Close())
 	} else if _, err := text.Discard(int(from.Offset)); err != nil {
 		return nil, errors.Join(err, text.Close())
 	}
+	s.seam <- seam{line: from.Lines + 1}
 	return s, nil
 }
+
+var errBadSlice = errors.New("the file does not divide where it did when the job began")
 
 type stream struct {
 	in        tables.Input
@@ -76,9 +84,9 @@ type stream struct {
 	newParser func() Parser
 	workers   batch.Locals[worker]
 
-	ranged        bool // parts read the file for themselves
-	start, offset int64
-	lookback      atomic.Int64 // how far before its range a part starts to read
+	ranged             bool // parts read the file for themselves
+	start, offset, end int64
+	lookback           atomic.Int64 // how far before its range a part starts to read
 
 	seam  chan seam // from the part that was claimed last
 	ended bool
@@ -103,12 +111,12 @@ func (s *stream) Next(context.Context) (batch.Part, error) {
 	}
 	size := int64(s.in.Settings.BlockSize)
 	if s.ranged {
-		size = min(size, s.in.Size()-s.offset)
+		size = min(size, s.end-s.offset)
 		p.before = int(min(s.lookback.Load(), s.offset-s.start))
 		p.at = s.offset - int64(p.before)
 		p.read = withRoom(p.read, p.before+int(size))
 		s.offset += size
-		s.ended = s.offset == s.in.Size()
+		s.ended = s.offset == s.end
 	} else {
 		p.read = withRoom(p.read, s.text.Enough(int(size)))
 		n, ended, err := s.text.Fill(p.read)

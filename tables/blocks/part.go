@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ccvfs/batch"
+	"ccvfs/tables"
 )
 
 // seam is what a part hands to the next.
@@ -67,15 +68,33 @@ func (p *part) run(ctx context.Context, emit batch.Emit) error {
 
 	rest, restLine, limit := data[size:], at.line+int64(lines), p.in.Settings.MaxRecordSize
 	tooLong := int64(len(rest)) > limit+lineEndRoom
+	if err := p.passSeam(len(rest), restLine); err != nil {
+		return err
+	}
 	if !tooLong {
 		p.adaptLookback(len(rest))
 		p.to <- seam{append(at.rest[:0], rest...), restLine, min(2*len(rest), int(limit)+lineEndRoom+1)}
 	}
-	err = p.parser.Emit(ctx, Block{Data: data[:size], Line: at.line, Last: p.last}, emit)
+	err = p.parser.Emit(ctx, Block{Data: data[:size], Line: at.line, Last: p.endsFile()}, emit)
 	if err == nil && tooLong {
 		return TooLong(restLine, limit)
 	}
 	return err
+}
+
+func (p *part) endsFile() bool { return p.last && p.in.Slice.To == tables.Seam{} }
+
+// passSeam offers the place where the part's whole records end. A slice must end where that was found before.
+func (p *part) passSeam(rest int, line int64) error {
+	seen := p.at + int64(len(p.read))
+	switch seam := (tables.Seam{Offset: seen - int64(rest), Lines: line - 1, Seen: seen}); {
+	case !p.ranged || p.endsFile():
+	case p.last && seam != p.in.Slice.To:
+		return errBadSlice
+	case p.in.OfferSeam != nil:
+		p.in.OfferSeam(seam)
+	}
+	return nil
 }
 
 // load reads the part's range, and reports whether the last record ends with it.
@@ -85,7 +104,7 @@ func (p *part) load() (final bool, err error) {
 			return false, err
 		}
 	}
-	if !p.last {
+	if !p.endsFile() {
 		return false, nil
 	}
 	grown, err := p.in.File.Check()

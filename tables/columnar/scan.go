@@ -1,6 +1,7 @@
 package columnar
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -44,9 +45,14 @@ func (l *layout) Scan(_ context.Context, in tables.Input, fields []int, bounds [
 func (l *layout) scan(in tables.Input, fields []int, bounds []batch.Bound) *scan {
 	s := &scan{layout: l, in: in, wanted: fields}
 	var before int64
+	all := l.Outline().Rows
+	first, end := in.Slice.From.Lines, cmp.Or(in.Slice.To.Lines, all)
 	for g, group := range l.groups {
+		if in.OfferSeam != nil && group.Rows > 0 {
+			in.OfferSeam(tables.Seam{Offset: int64(float64(in.Size()) * float64(before) / float64(all)), Lines: before})
+		}
 		excludes := func(bound batch.Bound) bool { return l.excludes(g, &l.fields[fields[bound.Column]], bound) }
-		if group.Rows > 0 && !slices.ContainsFunc(bounds, excludes) {
+		if group.Rows > 0 && first <= before && before < end && !slices.ContainsFunc(bounds, excludes) {
 			step := s.partRows(group)
 			for start := int64(0); start < group.Rows; start += step {
 				s.stretches = append(s.stretches, stretch{g, start, min(start+step, group.Rows), before, (group.Rows + step - 1) / step})
