@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +28,10 @@ type binder struct {
 	describe    bool
 	columnNames map[string]bool
 	expanded    map[*ast.Subquery]bool // bound already, in the scope of their definition
-	err         error
+	expanding   []ast.SelectStatement  // the definitions around the node being visited
+	// nodes is the size of all the definitions expanded, and depth that of those in expanding.
+	nodes, depth int
+	err          error
 }
 
 // scope is what the names in one SELECT can refer to.
@@ -170,20 +174,39 @@ func (r *run) handle(schema string, table sql.Table) ast.TableName {
 	return ast.TableName{DbQualifier: ast.NewTableIdent(schema), Name: ast.NewTableIdent(handle)}
 }
 
-func (r *run) hasColumn(handle ast.TableName, column string) bool {
+// heading gives the name of the table behind a handle, and those of the columns that * stands for.
+func (r *run) heading(handle ast.TableName) (name string, columns []string) {
 	table, ok := r.bound[handle.Name.String()]
-	return ok && table.Schema(r.ctx).IndexOfColName(column) >= 0
+	if !ok {
+		return "", nil
+	}
+	for _, column := range table.Schema(r.ctx) {
+		if !strings.Contains(column.Name, sql.HiddenSystemColumnPrefix) {
+			columns = append(columns, column.Name)
+		}
+	}
+	return table.Name(), columns
 }
 
 // expand puts a named query in the place of its name. A view thus runs under the grants of its reader.
 func (b *binder) expand(item *ast.AliasedTableExpr, name string, query ast.SelectStatement, columns ast.Columns, defined *scope) (source, error) {
-	const limit = 1000
-	if len(b.expanded) == limit {
-		return source{}, fmt.Errorf("%s refers to itself, or the statement uses views and common table expressions more than %d times", name, limit)
+	const maxUses, maxNodes = 1000, 1_000_000
+	nodes, depth := syntax.Measure(query)
+	b.nodes, b.depth = b.nodes+nodes, b.depth+depth
+	defer func() { b.depth -= depth }()
+	switch {
+	case slices.Contains(b.expanding, query):
+		return source{}, sqlError(codeViewRecursion, "view %s refers to itself", name)
+	case b.depth > syntax.MaxDepth:
+		return source{}, syntax.ErrTooDeep
+	case len(b.expanded) == maxUses, b.nodes > maxNodes:
+		return source{}, fmt.Errorf("the statement uses views and common table expressions more than %d times, or they come to more than %d parts", maxUses, maxNodes)
 	}
 	subquery := &ast.Subquery{Select: syntax.Clone(query), Columns: columns}
 	b.expanded[subquery] = true
+	b.expanding = append(b.expanding, query)
 	b.visit(subquery.Select, defined)
+	b.expanding = b.expanding[:len(b.expanding)-1]
 	if item.Expr = subquery; item.As.IsEmpty() {
 		item.As = ast.NewTableIdent(name)
 	}

@@ -13,12 +13,13 @@ import (
 
 	"ccvfs/batch"
 	"ccvfs/engine/boxing"
+	"ccvfs/engine/syntax"
 )
 
 // describe gives the visible columns of a table or view, as sampled.
 func (s *Session) describe(ctx *sql.Context, table ast.TableName) ([]columnInfo, error) {
 	// A run of its own lets go of each table of a long listing.
-	result, err := s.Describe(ctx, &Statement{AST: selectAll(table)})
+	result, err := s.Describe(ctx, &Statement{AST: syntax.SelectAll(table, "")})
 	if err != nil {
 		return nil, err
 	}
@@ -34,10 +35,6 @@ func (s *Session) describe(ctx *sql.Context, table ast.TableName) ([]columnInfo,
 		columns = append(columns, info)
 	}
 	return columns, nil
-}
-
-func selectAll(table ast.TableName) *ast.Select {
-	return &ast.Select{SelectExprs: ast.SelectExprs{&ast.StarExpr{}}, From: ast.TableExprs{&ast.AliasedTableExpr{Expr: table}}}
 }
 
 func tableName(schema, name string) ast.TableName {

@@ -94,7 +94,6 @@ func New(config Config) (*Engine, error) {
 	}
 	a := analyzer.NewBuilder(provider{}).RemoveAfterAllRule(analyzer.TrackProcessId).Build()
 	exact.Install(a)
-	boundJoinSearch(a)
 	e := &Engine{
 		config: config, analyzer: a, planner: vector.NewPlanner(config.MemoryLimit), stock: a.Catalog.InfoSchema,
 		sessions: map[uint32]*Session{}, running: map[*run]bool{}, scanning: make(chan struct{}, scanPlaces(config.MemoryLimit)),
@@ -114,6 +113,7 @@ var declareVariables = sync.OnceValue(func() error {
 	sql.SystemVariables.AddSystemVariables([]sql.SystemVariable{
 		session(vector.Switch, types.NewSystemBoolType(vector.Switch), int8(1)),
 		session("time_zone", types.NewSystemStringType("time_zone"), "+00:00"),
+		session("optimizer_switch", types.NewSystemStringType("optimizer_switch"), ""), // accepted, with no effect
 		// MariaDB's clients set this one; max_execution_time is the one that counts.
 		session("max_statement_time", types.NewSystemDoubleType("max_statement_time", 0, math.MaxInt32), 0.0),
 	})

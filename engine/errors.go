@@ -15,14 +15,15 @@ import (
 
 // MySQL's error numbers that its client library for Go does not name.
 const (
-	codeOutOfMemory  = 1041
-	codeWrongGroup   = 1055
-	codeNoRollback   = 1196
-	codeNoStatement  = 1243
-	codeNoFunction   = 1305
-	codeBadValue     = 1366
-	codeReadOnlyMode = 1792
-	codeTimeout      = 3024
+	codeOutOfMemory   = 1041
+	codeWrongGroup    = 1055
+	codeNoRollback    = 1196
+	codeNoStatement   = 1243
+	codeNoFunction    = 1305
+	codeBadValue      = 1366
+	codeViewRecursion = 1462
+	codeReadOnlyMode  = 1792
+	codeTimeout       = 3024
 )
 
 // sqlStates has the SQLSTATE of each error number whose state is not HY000.
@@ -31,7 +32,7 @@ var sqlStates = map[int]string{
 	mysql.ERNonUniq: "23000", mysql.ERBadFieldError: "42S22", codeWrongGroup: "42000", mysql.ERParseError: "42000",
 	mysql.ERNonUniqTable: "42000", mysql.ERMixOfGroupFuncAndFields: "42000", mysql.ERNoSuchTable: "42S02",
 	mysql.ERSpecifiedAccessDenied: "42000", mysql.ERWrongValueForVar: "42000", mysql.ERNotSupportedYet: "42000",
-	mysql.EROperandColumns: "21000", mysql.ERSubqueryNo1Row: "21000", mysql.ERWrongNumberOfColumnsInSelect: "21000",
+	mysql.ERTooManyRows: "42000", mysql.EROperandColumns: "21000", mysql.ERSubqueryNo1Row: "21000", mysql.ERWrongNumberOfColumnsInSelect: "21000",
 	codeNoFunction: "42000", mysql.ERQueryInterrupted: "70100", codeBadValue: "22000", codeReadOnlyMode: "25006",
 }
 

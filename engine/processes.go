@@ -9,6 +9,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"ccvfs/engine/syntax"
 )
 
 func (e *Engine) enlist(r *run) {
@@ -73,7 +75,7 @@ func (r *run) listProcesses(_ *sql.Context, l *listing) (rows []sql.Row, err err
 			"COMMAND": "Sleep", "TIME": int64(time.Since(s.since).Seconds()), "STATE": "",
 		}
 		if text, busy := texts[s]; busy {
-			values["COMMAND"], values["STATE"], values["INFO"] = "Query", "executing", validText(text)
+			values["COMMAND"], values["STATE"], values["INFO"] = "Query", "executing", validText(syntax.Redacted(text))
 		}
 		rows = append(rows, l.row(values))
 	}

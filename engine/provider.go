@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/types"
 )
 
@@ -26,6 +27,8 @@ func (provider) Function(_ *sql.Context, _, name string) (sql.Function, bool) {
 		return sql.FunctionN{Name: name, Fn: func(*sql.Context, ...sql.Expression) (sql.Expression, error) {
 			return nil, sql.ErrUnsupportedFeature.New(name + "(); use COUNT(*)")
 		}}, true
+	case "session_user", "system_user":
+		return sql.NewFunction0(name, function.NewUser), true
 	case "version":
 		return sql.Function0{Name: name, Fn: func(*sql.Context) sql.Expression {
 			return expression.NewLiteral(ServerVersion, types.LongText)

@@ -43,7 +43,15 @@ func (r *run) query(statement ast.Statement, mode mode) (*Result, error) {
 		if a.columnNames, err = r.bind(tree, mode == describeOnly); err != nil {
 			return nil, err
 		}
-		if err := exact.Rewrite(tree, r.hasColumn); err != nil {
+		if assigns(tree) {
+			if err := r.assignConstants(tree); err != nil {
+				return nil, err
+			}
+			if mode == verifyLate { // a second plan would start from the variables that the first had changed
+				a.mode = verifyFirst
+			}
+		}
+		if err := exact.Rewrite(tree, r.heading); err != nil {
 			return nil, err
 		}
 		warnings := len(r.session.state.Warnings())

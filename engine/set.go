@@ -6,13 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"ccvfs/batch"
 	"ccvfs/catalog"
-	"ccvfs/engine/boxing"
 	"ccvfs/engine/syntax"
 )
 
@@ -23,14 +20,30 @@ func (r *run) set(set *ast.Set) error {
 		var err error
 		if key, ok := strings.CutPrefix(assignment.Name.Name.String(), syntax.SettingPrefix); ok {
 			err = r.setTable(key, assignment.Expr, given)
-		} else if err = checkAssignment(assignment); err == nil {
-			_, err = r.query(&ast.Set{Exprs: ast.SetVarExprs{assignment}}, forEffect)
+		} else if assignment.Scope == ast.SetScope_User {
+			err = r.assign(assignment.Name.Name.String(), assignment.Expr)
+		} else {
+			err = r.setSystem(*assignment)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *run) setSystem(assignment ast.SetVarExpr) error {
+	if err := checkAssignment(&assignment); err != nil {
+		return err
+	}
+	if _, isDefault := assignment.Expr.(*ast.Default); assignment.Name.Name.EqualString("time_zone") && !isDefault {
+		if bare, ok := assignment.Expr.(*ast.ColName); ok && !strings.HasPrefix(ast.String(bare), "@") {
+			assignment.Expr = ast.NewStrVal([]byte(bare.Name.String()))
+		}
+		assignment.Expr = syntax.Call("zone name", assignment.Expr)
+	}
+	_, err := r.query(&ast.Set{Exprs: ast.SetVarExprs{&assignment}}, forEffect)
+	return err
 }
 
 func (r *run) setTable(tableAndKey string, value ast.Expr, given map[string][]string) error {
@@ -69,85 +82,11 @@ func checkAssignment(assignment *ast.SetVarExpr) error {
 	if column.Name.EqualString("sql_mode") && strings.Contains(value, "no_backslash_escapes") {
 		return sqlError(mysql.ERNotSupportedYet, "NO_BACKSLASH_ESCAPES is not supported")
 	}
-	if assignment.Scope == ast.SetScope_User || !slices.Contains([]string{"names", "charset", "character_set_client", "character_set_results"}, column.Name.Lowered()) {
+	if !slices.Contains([]string{"names", "charset", "character_set_client", "character_set_results"}, column.Name.Lowered()) {
 		return nil
 	}
 	if strings.HasPrefix(value, "@") || slices.Contains([]string{"utf8", "utf8mb3", "utf8mb4", "ascii", "binary", "null", "default"}, value) {
 		return nil
 	}
 	return sqlError(mysql.ERUnknownCharacterSet, "character set %s is not supported: connect with utf8mb4", value)
-}
-
-// maxPrepared is how many statements a session may keep under PREPARE.
-const maxPrepared = 1024
-
-func (r *run) prepare(prepare *ast.Prepare) error {
-	s, text := r.session, prepare.Expr
-	if name, ok := strings.CutPrefix(text, "@"); ok {
-		_, value, err := s.state.GetUserVariable(r.ctx, name)
-		if err != nil {
-			return err
-		}
-		text = fmt.Sprint(value)
-	}
-	if len(s.prepared) >= maxPrepared {
-		return fmt.Errorf("a session can hold %d prepared statements", maxPrepared)
-	}
-	template := syntax.NewTemplate(text)
-	sample, err := s.Parse(template.Sample())
-	if err != nil {
-		return err
-	}
-	if _, nested := sample.AST.(*ast.Execute); nested {
-		return sqlError(mysql.ERNotSupportedYet, "EXECUTE cannot be prepared")
-	}
-	if _, err = s.Describe(r.ctx, sample); err == nil {
-		s.prepared[strings.ToLower(prepare.Name)] = template
-	}
-	return err
-}
-
-func (s *Session) template(name string) (syntax.Template, error) {
-	template, ok := s.prepared[strings.ToLower(name)]
-	if !ok {
-		return template, sqlError(codeNoStatement, "Unknown prepared statement handler (%s)", name)
-	}
-	return template, nil
-}
-
-func (r *run) execute(execute *ast.Execute) (*Result, error) {
-	template, err := r.session.template(execute.Name)
-	if err != nil {
-		return nil, err
-	}
-	if len(execute.VarList) != template.Parameters() {
-		return nil, sqlError(mysql.ERWrongArguments, "%s takes %d parameters", execute.Name, template.Parameters())
-	}
-	literals := make([]string, len(execute.VarList))
-	for i, name := range execute.VarList {
-		if literals[i], err = variableLiteral(r.ctx, strings.TrimPrefix(name, "@")); err != nil {
-			return nil, err
-		}
-	}
-	statement, err := r.session.Parse(template.Fill(literals))
-	if err != nil {
-		return nil, err
-	}
-	return r.exec(statement)
-}
-
-// variableLiteral spells the value of a user variable, since LIMIT takes nothing else.
-func variableLiteral(ctx *sql.Context, name string) (string, error) {
-	t, value, err := ctx.GetUserVariable(ctx, name)
-	if err != nil || value == nil {
-		return "NULL", err
-	}
-	v := &batch.Vector{Type: boxing.BatchType(t)}
-	if !v.Type.Kind.Exact() {
-		return "@" + syntax.QuoteName(name), nil
-	}
-	if err := boxing.Unbox(ctx, v, t, value); err != nil {
-		return "", err
-	}
-	return string(v.AppendText(nil, 0)), nil
 }

@@ -66,8 +66,7 @@ func (r *run) showQuery(filter *ast.ShowFilter, text string) (*Result, error) {
 	}
 	query := inner.(*ast.Select)
 	first := query.SelectExprs[0].(*ast.AliasedExpr).As.String()
-	outer := selectAll(ast.TableName{})
-	outer.From[0] = &ast.AliasedTableExpr{Expr: &ast.Subquery{Select: query}, As: ast.NewTableIdent("shown")}
+	outer := syntax.SelectAll(&ast.Subquery{Select: query}, "shown")
 	return r.query(filtered(outer, filter, first), verifyLate)
 }
 
@@ -84,7 +83,7 @@ func (r *run) showRows(filter *ast.ShowFilter, rows []sql.Row, names ...string) 
 	}
 	ref := reference{schema: catalog.Name, name: "shown"}
 	shown := newListing(ref, columns, func(*sql.Context, *listing) ([]sql.Row, error) { return rows, nil })
-	return r.query(filtered(selectAll(r.handle(ref.schema, shown)), filter, names[0]), verifyLate)
+	return r.query(filtered(syntax.SelectAll(r.handle(ref.schema, shown), ""), filter, names[0]), verifyLate)
 }
 
 func filtered(query *ast.Select, filter *ast.ShowFilter, first string) *ast.Select {
@@ -245,7 +244,7 @@ func (r *run) analyzeTables(analyze *ast.Analyze) (*Result, error) {
 }
 
 func (r *run) analyzeTable(table ast.TableName) error {
-	_, err := r.bind(selectAll(table), false)
+	_, err := r.bind(syntax.SelectAll(table, ""), false)
 	for i := 0; i < len(r.files) && err == nil; i++ {
 		err = r.files[i].Analyze(r.ctx)
 	}

@@ -11,7 +11,6 @@ import (
 
 	"ccvfs/batch"
 	"ccvfs/catalog"
-	"ccvfs/engine/exact"
 	"ccvfs/engine/syntax"
 )
 
@@ -60,7 +59,7 @@ type Hooks struct {
 // Parse reads one statement, under the session's sql_mode.
 func (s *Session) Parse(text string) (*Statement, error) {
 	mode := sql.LoadSqlMode(sql.NewContext(s.life, sql.WithSession(s.state)))
-	tree, err := syntax.Parse(text, syntax.Dialect{ParserOptions: mode.ParserOptions(), Catalog: catalog.Name, Rollup: exact.Rollup})
+	tree, err := syntax.Parse(text, syntax.Dialect{ParserOptions: mode.ParserOptions(), Catalog: catalog.Name})
 	if err != nil && !errors.Is(err, ast.ErrEmpty) {
 		return nil, sqlError(mysql.ERParseError, "%s", strings.TrimSpace(strings.TrimPrefix(err.Error(), "Code: INVALID_ARGUMENT")))
 	}
@@ -91,7 +90,7 @@ func (s *Session) Plan(ctx context.Context, query ast.SelectStatement) (*Result,
 // Describe checks a statement and, for a query, gives its columns as sampled. It reads no rows.
 func (s *Session) Describe(ctx context.Context, statement *Statement) (*Result, error) {
 	query, ok := statement.AST.(ast.SelectStatement)
-	if !ok || query.GetInto() != nil {
+	if _, isDo := query.(*syntax.Do); !ok || isDo || query.GetInto() != nil {
 		return &Result{}, nil
 	}
 	return s.start(ctx, statement.Text, func(r *run) (*Result, error) { return r.query(query, describeOnly) })
@@ -103,6 +102,8 @@ func (r *run) exec(statement *Statement) (*Result, error) {
 	switch tree := statement.AST.(type) {
 	case nil, *ast.LockTables, *ast.UnlockTables: // each statement pins its own files
 		return &Result{}, nil
+	case *syntax.Do:
+		return r.query(tree.Select, forEffect)
 	case ast.SelectStatement:
 		return r.selectRows(tree)
 	case *ast.Explain:
@@ -141,7 +142,7 @@ func (r *run) exec(statement *Statement) (*Result, error) {
 
 func (r *run) selectRows(query ast.SelectStatement) (*Result, error) {
 	if query.GetInto() != nil {
-		return r.query(query, forEffect)
+		return &Result{}, r.selectInto(query)
 	}
 	if simple, ok := query.(*ast.Select); ok && simple.Limit != nil && ast.String(simple.Limit.Rowcount) == "0" {
 		result, err := r.query(query, describeOnly)

@@ -126,7 +126,7 @@ func (r *run) visibleViews(space namespace) []*view {
 }
 
 func (r *run) maySee(space namespace, v *view) bool {
-	if r.session.user.MayRead(accounts.Everything) {
+	if slices.Contains(r.session.user.Read, accounts.Everything) {
 		return true
 	}
 	_, err := r.session.describe(r.ctx, tableName(space.name(), v.name))

@@ -62,7 +62,7 @@ func TestGrantsHoldUnderEveryName(t *testing.T) {
 sources:
   - {name: data, path: .., errorLimit: 1}
 users:
-  - {name: ann, passwordHash: "%s", read: data/open}
+  - {name: ann, passwordHash: "%s", read: data/open, write: "*"}
 init: |
   CREATE VIEW data_open.mine AS SELECT n + 1 AS m FROM data_open.a;
   CREATE VIEW data_open.theirs AS SELECT * FROM data_secret.s;

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "ccvfs/cmd/ccvfs/early"
 	"ccvfs/engine"
 )
 

@@ -3,6 +3,8 @@ package exact_test
 import (
 	"strings"
 	"testing"
+
+	"ccvfs/engine/syntax"
 )
 
 var sales = map[string]string{"sales.csv": `id,region,amount,meter,code,at
@@ -12,7 +14,19 @@ var sales = map[string]string{"sales.csv": `id,region,amount,meter,code,at
 4,east,3.00,,2,
 `}
 
-// TestAnswers needs no MySQL. Rows are joined by | and cells by a comma; ! starts part of an error.
+// is reports whether an answer has these rows, joined by | and their cells by a comma. ! starts part of an error.
+func (a answer) is(want string) bool {
+	if part, isError := strings.CutPrefix(want, "!"); isError || a.err != nil {
+		return isError && a.err != nil && strings.Contains(a.err.Error(), part)
+	}
+	var rows []string
+	for _, row := range a.rows {
+		rows = append(rows, strings.Join(row, ","))
+	}
+	return len(rows) > 0 && strings.Join(rows, "|") == want
+}
+
+// TestAnswers needs no MySQL.
 func TestAnswers(t *testing.T) {
 	session := sessionOver(t, sales)
 	for _, c := range [][2]string{
@@ -73,17 +87,35 @@ func TestAnswers(t *testing.T) {
 		{"SELECT CAST(at AS YEAR), CAST(id AS YEAR), CHAR(65 USING utf8mb4), JSON_VALUE('[1.5]', '$[0]' RETURNING DECIMAL(3, 2)) FROM sales LIMIT 1", "2024,2001,A,1.50"},
 		{"SELECT DISTINCTROW {fn TIMESTAMPADD(SQL_TSI_DAY, 1, {d '2024-02-28'})} FROM {oj sales a LEFT JOIN sales b ON a.id = b.id}", "2024-02-29"},
 		{"SELECT (SELECT SUM(a.id) FROM sales b WHERE b.id = 1) FROM sales a", "!is not supported"},
+		{"SELECT a.* FROM sales a JOIN (SELECT 'west' region) b USING (region)", "3,west,<null>,1,n/a?,2024-02-29 12:00:00"},
+		{"SELECT * FROM (SELECT 1 k, 2 a) x JOIN (SELECT 1 k) y USING (k) JOIN (SELECT 3 k) z", "1,2,3"},
+		{"SELECT COUNT(*) FROM sales NATURAL LEFT JOIN (SELECT 1 z WHERE 0) x", "4"},
+		{"SELECT * FROM sales JOIN (SELECT 0 code) x USING (code)", "!'n/a?'"},
+		{"SELECT SUM(amount) FROM sales a, sales b", "!ambiguous"},
+		{"SELECT * FROM (SELECT id FROM sales WHERE id < 3) x GROUP BY id WITH ROLLUP", "1|2|<null>"},
+		{"SELECT LAST_VALUE(id) OVER w FROM sales WINDOW w AS (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)", "4|4|4|4"},
+		{"SELECT id FROM (SELECT DISTINCT(id) FROM sales) x ORDER BY id LIMIT 3, 18446744073709551615", "4"},
+		{"SELECT DEFAULT(sales.amount), INTERVAL(amount, 1, 5), id = 1 = 0, at IS NULL = 0, 0 = id IN (2), EXISTS (SELECT 1) + 1 FROM sales LIMIT 1", "<null>,2,0,1,1,2"},
+		{"SELECT 1 /*!80000 + 1 */ /*!99999 + 5 */", "2"},
+		{"WITH v (a) AS (VALUES ROW(1), ROW(2.5)) SELECT * FROM ((SELECT a FROM v)) x", "1.0|2.5"},
+		{"SELECT id, @n := @n + 1 FROM sales, (SELECT @n := 0) start ORDER BY amount DESC", "1,1|4,2|2,3|3,4"},
+		{"SET @t = 0; SELECT @t := @t + amount FROM sales WHERE id <> 3; SELECT @t", "13.75"},
+		{"SET @d = DATE '2024-01-31'; SELECT MAX(at) INTO @at FROM sales; DO @x := 1; SELECT @d, @at, @x", "2024-01-31,2024-12-30 23:30:00,1"},
+		{"SELECT id INTO @a FROM sales", "!more than one row"},
+		{"SELECT UPPER(CONCAT(region, CHAR(33))), CONVERT(at USING utf8), CONVERT('é东' USING latin1) FROM sales LIMIT 1", "EAST!,2024-12-30 23:30:00,é?"},
+		{"SELECT * FROM (VALUES ROW('上海'), ROW('北京'), ROW('重庆')) v (city) ORDER BY CONVERT(city USING gbk)", "北京|上海|重庆"},
+		{"SELECT CONVERT_TZ('2024-07-01 12:00:00', 'us/eastern', 'AMERICA/PORT_OF_SPAIN'), CONVERT_TZ('2024-07-01', 'localtime', 'utc')", "2024-07-01 12:00:00,<null>"},
+		{"SET time_zone = '+25:00'", "!time zone"},
+		{"SET time_zone = 'asia/tokyo'; SET @at = FROM_UNIXTIME(0); SET time_zone = DEFAULT; SELECT @at", "1970-01-01 09:00:00"},
 	} {
 		for _, batches := range []string{"0", "1"} {
 			check(0, ask(t, session, "SET ccvfs_batch = "+batches).err)(t)
-			got := ask(t, session, c[0])
-			var rows []string
-			for _, row := range got.rows {
-				rows = append(rows, strings.Join(row, ","))
+			var got answer
+			for _, statement := range syntax.Split(c[0]) {
+				got = ask(t, session, statement)
 			}
-			if part, isError := strings.CutPrefix(c[1], "!"); isError && (got.err == nil || !strings.Contains(got.err.Error(), part)) ||
-				!isError && (got.err != nil || len(rows) == 0 || strings.Join(rows, "|") != c[1]) {
-				t.Errorf("%s\nwith ccvfs_batch = %s: got %q, %v; want %s", c[0], batches, rows, got.err, c[1])
+			if !got.is(c[1]) {
+				t.Errorf("%s\nwith ccvfs_batch = %s: got %q, %v; want %s", c[0], batches, got.rows, got.err, c[1])
 			}
 		}
 	}

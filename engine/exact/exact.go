@@ -41,13 +41,15 @@ func Install(a *analyzer.Analyzer) {
 			case "validateGroupBy":
 				rule.Apply = onColumnsOnly(rule.Apply)
 			case "simplifyFilters", "pushdownSubqueryAliasFilters", "pushFilters":
-				rule.Apply = unless(rule.Apply, isVolatile, isOuterLateral)
+				rule.Apply = unless(rule.Apply, isVolatile, isOuterLateral, isLargeFilter)
 			case "optimizeJoins":
-				rule.Apply = unlessCorrelated(unless(rule.Apply, joinsOnSubquery))
+				rule.Apply = unlessCorrelated(unless(rule.Apply, joinsOnSubquery, isLongJoin))
+			case "insertTopN", "insertTopNNodes":
+				rule.Apply = unless(rule.Apply, isFarLimit)
 			case "hoistOutOfScopeFilters", "unnestInSubqueries": // both lose rows, under NOT EXISTS and NOT IN
 				continue
 			}
-			rules = append(rules, rule)
+			rules = append(rules, stoppable(rule))
 		}
 		batch.Rules = rules
 	}

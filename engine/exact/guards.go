@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/transform"
 
 	"ccvfs/engine/exact/scalar"
+	"ccvfs/engine/exact/value"
 )
 
 // A hazard reports whether a node is one that some rule of go-mysql-server would get wrong.
@@ -78,4 +79,60 @@ func joinsOnSubquery(ctx *sql.Context, node sql.Node) bool {
 		_, ok := e.(*plan.Subquery)
 		return ok
 	}))
+}
+
+// isLongJoin finds a join of which trying every order takes minutes. Batch operators order joins by themselves.
+func isLongJoin(_ *sql.Context, node sql.Node) bool {
+	const most = 8
+	_, ok := node.(*plan.JoinNode)
+	return ok && countJoins(node) > most
+}
+
+// countJoins leaves out subqueries, which are searched on their own.
+func countJoins(node sql.Node) (joins int) {
+	if sql.IsOpaque(node) {
+		return 0
+	}
+	if _, ok := node.(*plan.JoinNode); ok {
+		joins++
+	}
+	for _, child := range node.Children() {
+		joins += countJoins(child)
+	}
+	return joins
+}
+
+// isLargeFilter finds a condition that is slow to move: its parts are compared in pairs, and it may double in each derived table.
+func isLargeFilter(ctx *sql.Context, node sql.Node) bool {
+	operators := 0
+	_, ok := node.(*plan.Filter)
+	return ok && hasExpression(ctx, node, func(e sql.Expression) bool {
+		operators += min(len(e.Children()), 1)
+		return operators > 1000
+	})
+}
+
+// isFarLimit finds a LIMIT or OFFSET for which keeping the first rows of a sort would set aside too much room.
+func isFarLimit(ctx *sql.Context, node sql.Node) bool {
+	switch node.(type) {
+	case *plan.Limit, *plan.Offset:
+		return hasExpression(ctx, node, func(e sql.Expression) bool {
+			rows, _ := e.Eval(ctx, nil)
+			count, err := value.AsInt(rows)
+			return err != nil || count > 2_000_000
+		})
+	}
+	return false
+}
+
+// stoppable lets KILL and the time limit end an analysis.
+func stoppable(rule analyzer.Rule) analyzer.Rule {
+	apply := rule.Apply
+	rule.Apply = func(ctx *sql.Context, a *analyzer.Analyzer, node sql.Node, scope *plan.Scope, rules analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
+		if err := ctx.Err(); err != nil {
+			return nil, transform.SameTree, err
+		}
+		return apply(ctx, a, node, scope, rules, flags)
+	}
+	return rule
 }

@@ -21,6 +21,7 @@ import (
 
 	"ccvfs/batch"
 	"ccvfs/engine"
+	"ccvfs/engine/syntax"
 	"ccvfs/testkit"
 )
 
@@ -57,6 +58,20 @@ func (o oracle) exec(query string, args ...any) {
 	check(o.ExecContext(o.t.Context(), query, args...))(o.t)
 }
 
+// create makes an empty table with the types that we infer.
+func (o oracle) create(name string, header []string, inferred answer) {
+	check(0, inferred.err)(o.t)
+	var columns []string
+	for i, typ := range inferred.types {
+		columns = append(columns, syntax.QuoteName(header[i])+" "+strings.Replace(typ.String(), "text", "varchar(300)", 1))
+	}
+	o.exec(fmt.Sprintf("CREATE TABLE %s (%s)", name, strings.Join(columns, ", ")))
+}
+
+func (o oracle) insert(table string, row []any) {
+	o.exec("INSERT INTO "+table+" VALUES (?"+strings.Repeat(", ?", len(row)-1)+")", row...)
+}
+
 func (o oracle) ask(query string) (a answer) {
 	rows, err := o.QueryContext(o.t.Context(), query)
 	if err != nil {
@@ -89,7 +104,7 @@ func (o oracle) ask(query string) (a answer) {
 	return a
 }
 
-// setUp gives both sides the same tables. MySQL's take the types that we infer.
+// setUp gives both sides the same tables.
 func setUp(t *testing.T, g *generator) (*engine.Session, oracle) {
 	mysql := connect(t)
 	files, headers, tables := map[string]string{}, map[string][]string{}, map[string][][]any{}
@@ -110,18 +125,12 @@ func setUp(t *testing.T, g *generator) (*engine.Session, oracle) {
 	}
 	session := sessionOver(t, files)
 	for name, header := range headers {
-		inferred := ask(t, session, "SELECT * FROM "+name)
-		check(0, inferred.err)(t)
-		var columns []string
-		for i, typ := range inferred.types {
-			columns = append(columns, header[i]+" "+strings.Replace(typ.String(), "text", "varchar(100)", 1))
-		}
-		mysql.exec(fmt.Sprintf("CREATE TABLE %s (%s)", name, strings.Join(columns, ", ")))
+		mysql.create(name, header, ask(t, session, "SELECT * FROM "+name))
 		for _, row := range tables[name] {
 			if i := slices.Index(header, "b"); row[i] != nil {
 				row[i] = row[i] == "true"
 			}
-			mysql.exec("INSERT INTO "+name+" VALUES (?"+strings.Repeat(", ?", len(row)-1)+")", row...)
+			mysql.insert(name, row)
 		}
 	}
 	return session, mysql

@@ -2,82 +2,57 @@ package exact
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"ccvfs/engine/syntax"
 )
 
-// HasColumn reports whether a table has a column of this name, in any case.
-type HasColumn func(table ast.TableName, column string) bool
-
-// inTables reports whether a FROM clause has a column of this name.
-func (has HasColumn) inTables(from ast.TableExprs, name ast.ColIdent) (found bool) {
-	syntax.Inspect(from, func(node any) bool {
-		item, isTable := node.(*ast.AliasedTableExpr)
-		if !isTable {
-			_, isInCondition := node.(*ast.Subquery)
-			return !isInCondition
-		}
-		switch table := item.Expr.(type) {
-		case ast.TableName:
-			found = found || has(table, name.String())
-		case *ast.Subquery:
-			found = found || slices.ContainsFunc(table.Columns, name.Equal) || table.Columns == nil && has.inResults(firstSelect(table.Select), name)
-		}
-		return false
-	})
-	return found
-}
-
-func (has HasColumn) inResults(s *ast.Select, name ast.ColIdent) bool {
-	return slices.ContainsFunc(s.SelectExprs, func(item ast.SelectExpr) bool {
-		if selected, ok := item.(*ast.AliasedExpr); ok {
-			return writtenName(selected).Equal(name)
-		}
-		return has.inTables(s.From, name)
-	})
-}
-
 // expandAliases puts expressions in the place of their aliases, by MySQL's order of preference.
 // It leaves those that are a whole key of ORDER BY, which the planner finds by itself.
-func (has HasColumn) expandAliases(s *ast.Select) {
+func (from *scope) expandAliases(s *ast.Select) {
 	columnsFirst := func(e ast.Expr) ast.Expr {
 		if _, ok := e.(*ast.Subquery); ok {
 			return e
 		}
-		if target := aliased(s.SelectExprs, e); target != nil && !has.inTables(s.From, e.(*ast.ColName).Name) && !mentions(target, e) {
-			return notPosition(syntax.Clone(target))
+		if target := aliased(s.SelectExprs, e); target != nil && from.count(e.(*ast.ColName).Name) == 0 && !mentions(target, e) {
+			return notPosition(duplicate(target))
 		}
 		return nil
 	}
 	for i, key := range s.GroupBy {
 		if target := atPosition(key, s.SelectExprs); target != nil {
-			s.GroupBy[i] = syntax.Clone(target)
+			s.GroupBy[i] = duplicate(target)
 		} else if literal, ok := key.(*ast.SQLVal); ok && literal.Type == ast.IntVal && literal.Val[0] != '-' {
 			continue // a position beyond a star
 		} else {
-			replace(s.GroupBy[i:i+1], columnsFirst, nil)
+			syntax.Replace(s.GroupBy[i:i+1], columnsFirst, nil)
 		}
 		s.GroupBy[i] = notPosition(s.GroupBy[i])
 	}
 	for _, key := range s.OrderBy {
 		if aliased(s.SelectExprs, key.Expr) == nil {
-			replace(key, columnsFirst, nil)
+			syntax.Replace(key, columnsFirst, nil)
 		}
 	}
-	if !isGrouped(s) {
+	if s.Having == nil || !isGrouped(s) {
 		return
 	}
-	replace(s.Having, func(e ast.Expr) ast.Expr {
+	var keys expressions
+	for _, key := range s.GroupBy {
+		keys.add(key)
+	}
+	syntax.Replace(s.Having, func(e ast.Expr) ast.Expr {
 		if f, ok := e.(*ast.FuncExpr); ok && isAggregateCall(f) {
-			replace(f, columnsFirst, nil)
+			syntax.Replace(f, columnsFirst, nil)
 			return f
 		}
-		if target := aliased(s.SelectExprs, e); target != nil && indexOf(s.GroupBy, e) < 0 {
-			return syntax.Clone(target)
+		if target := aliased(s.SelectExprs, e); target != nil && keys.index(e) < 0 {
+			return duplicate(target)
 		}
 		return columnsFirst(e)
 	}, nil)
@@ -109,11 +84,9 @@ func aliased(list ast.SelectExprs, e ast.Expr) ast.Expr {
 
 // mentions reports whether e uses a name, which must then be that of a column.
 func mentions(e, name ast.Expr) (found bool) {
-	syntax.Inspect(e, func(node any) bool {
+	inspectLevel(e, func(node any) {
 		column, ok := node.(*ast.ColName)
 		found = found || ok && column.Name.Equal(name.(*ast.ColName).Name)
-		_, isSubquery := node.(*ast.Subquery)
-		return !isSubquery
 	})
 	return found
 }
@@ -176,4 +149,56 @@ func atPosition(e ast.Expr, list ast.SelectExprs) ast.Expr {
 		return list[i].(*ast.AliasedExpr).Expr
 	}
 	return nil
+}
+
+// expressions is a list in which one is found also if its columns are written in another case or without their tables.
+type expressions struct {
+	list   []ast.Expr
+	tables [][]string
+	// byShape has the indexes of the expressions under their outermost operator, and then their text.
+	byShape map[string]map[string][]int
+}
+
+func operatorOf(e ast.Expr) string {
+	if f, ok := e.(*ast.FuncExpr); ok {
+		return f.Name.Lowered()
+	}
+	return reflect.TypeOf(e).String()
+}
+
+// shapeOf gives the text of an expression without the tables of its columns, and those tables.
+func shapeOf(e ast.Expr) (text string, tables []string) {
+	e = syntax.Clone(e)
+	syntax.Walk(e, func(column *ast.ColName) {
+		tables = append(tables, column.Qualifier.Name.String())
+		*column = *ast.NewColName(column.Name.Lowered())
+	})
+	syntax.Walk(e, func(f *ast.FuncExpr) { f.Name = ast.NewColIdent(f.Name.Lowered()) })
+	return ast.String(e), tables
+}
+
+func (l *expressions) add(e ast.Expr) (index int) {
+	if l.byShape == nil {
+		l.byShape = map[string]map[string][]int{}
+	}
+	operator := operatorOf(e)
+	if l.byShape[operator] == nil {
+		l.byShape[operator] = map[string][]int{}
+	}
+	text, tables := shapeOf(e)
+	l.byShape[operator][text] = append(l.byShape[operator][text], len(l.list))
+	l.list, l.tables = append(l.list, e), append(l.tables, tables)
+	return len(l.list) - 1
+}
+
+func (l *expressions) index(e ast.Expr) int {
+	if byText := l.byShape[operatorOf(e)]; byText != nil {
+		text, tables := shapeOf(e)
+		for _, i := range byText[text] {
+			if slices.EqualFunc(tables, l.tables[i], func(a, b string) bool { return a == "" || b == "" || strings.EqualFold(a, b) }) {
+				return i
+			}
+		}
+	}
+	return -1
 }

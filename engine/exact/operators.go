@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"ccvfs/engine/exact/aggregate"
@@ -12,13 +13,7 @@ import (
 	"ccvfs/engine/syntax"
 )
 
-func call(name string, args ...ast.Expr) *ast.FuncExpr {
-	f := &ast.FuncExpr{Name: ast.NewColIdent(name)}
-	for _, arg := range args {
-		f.Exprs = append(f.Exprs, &ast.AliasedExpr{Expr: arg})
-	}
-	return f
-}
+func call(name string, args ...ast.Expr) *ast.FuncExpr { return syntax.Call(name, args...) }
 
 // argumentsOf leaves out a star.
 func argumentsOf(f *ast.FuncExpr) (args []ast.Expr) {
@@ -78,6 +73,8 @@ func asCall(e ast.Expr) ast.Expr {
 		return caseCall(e)
 	case *ast.ConvertExpr:
 		return cast(e.Expr, e.Type)
+	case *ast.ConvertUsingExpr:
+		return convertUsing(e.Expr, strings.ToLower(e.Type))
 	case *ast.CharExpr:
 		if strings.HasPrefix(strings.ToLower(e.Type), "utf8") {
 			return cast(&ast.CharExpr{Exprs: e.Exprs}, &ast.ConvertType{Type: "char"})
@@ -202,11 +199,55 @@ func cast(e ast.Expr, to *ast.ConvertType) ast.Expr {
 		}
 		return written
 	}
+	if strings.EqualFold(to.Type, "binary") {
+		e = encoded(e)
+	}
 	result := call("cast", e, word(strings.ToLower(to.Type)), size(to.Length), size(to.Scale))
 	if strings.EqualFold(to.Charset, "binary") {
 		return cast(result, &ast.ConvertType{Type: "binary"})
 	}
 	return result
+}
+
+// convertUsing keeps all text in UTF-8, so another character set means a round trip through its bytes.
+func convertUsing(e ast.Expr, charset string) ast.Expr {
+	switch {
+	case charset == "binary":
+		return cast(e, &ast.ConvertType{Type: "binary"})
+	case strings.HasPrefix(charset, "utf8"):
+		return call("ignoring case", cast(e, &ast.ConvertType{Type: "char"}))
+	}
+	return call("ignoring case", call("decode text", call("encode text", e, word(charset)), word(charset)))
+}
+
+// encoding finds the call that gives the bytes of text which CONVERT has put into another character set, or returns nil.
+func encoding(e ast.Expr) *ast.FuncExpr {
+	for _, name := range []string{"ignoring case", "decode text"} {
+		f, ok := e.(*ast.FuncExpr)
+		if !ok || !f.Name.EqualString(name) {
+			return nil
+		}
+		e = cmp.Or(argumentsOf(f)...)
+	}
+	f, _ := e.(*ast.FuncExpr)
+	return f
+}
+
+// encoded is e for a reader of its bytes.
+func encoded(e ast.Expr) ast.Expr {
+	if f := encoding(e); f != nil {
+		return f
+	}
+	return e
+}
+
+// sortKey sorts text by its codes in the character set that CONVERT names, which for gbk is by pinyin.
+func sortKey(e ast.Expr) ast.Expr {
+	if f := encoding(e); f != nil {
+		text := f.Exprs[0].(*ast.AliasedExpr)
+		text.Expr = call("upper", text.Expr)
+	}
+	return encoded(e)
 }
 
 func groupConcat(e *ast.GroupConcatExpr) ast.Expr {
@@ -218,11 +259,11 @@ func groupConcat(e *ast.GroupConcatExpr) ast.Expr {
 	var keys []ast.Expr
 	for _, order := range e.OrderBy {
 		directions += order.Direction[:1]
-		keys = append(keys, syntax.Clone(cmp.Or(atPosition(order.Expr, e.Exprs), order.Expr)))
+		keys = append(keys, sortKey(duplicate(cmp.Or(atPosition(order.Expr, e.Exprs), order.Expr))))
 	}
 	text := &ast.FuncExpr{Name: ast.NewColIdent("concat"), Exprs: e.Exprs}
 	if len(keys) == 0 && e.Distinct != "" { // MySQL sorts to find repeats
-		keys = argumentsOf(syntax.Clone(text))
+		keys = argumentsOf(duplicate(text))
 		directions = strings.Repeat("a", len(keys))
 	}
 	joined := ast.Expr(text)
@@ -240,7 +281,7 @@ func functionCall(f *ast.FuncExpr) ast.Expr {
 		return call("seeded rand", argumentsOf(f)...)
 	}
 	if name == "avg" {
-		sum, count := *f, syntax.Clone(f)
+		sum, count := *f, duplicate(f)
 		sum.Name, count.Name = ast.NewColIdent("sum"), ast.NewColIdent("count")
 		return call("avg of", functionCall(&sum), functionCall(count))
 	}
@@ -254,10 +295,15 @@ func functionCall(f *ast.FuncExpr) ast.Expr {
 	}
 	switch last := f.Exprs[len(f.Exprs)-1].(type) {
 	case *ast.StarExpr:
-		if name == "count" && f.Over != nil {
+		if name != "count" || !last.TableName.IsEmpty() || len(f.Exprs) > 1 {
+			refuse(mysql.NewSQLError(mysql.ERParseError, "42000", "* is an argument of COUNT(*) alone"))
+		} else if f.Over != nil {
 			f.Exprs = call("", number(1)).Exprs
 		}
 	case *ast.AliasedExpr:
+		if name == "hex" || name == "length" || name == "octet_length" {
+			last.Expr = encoded(last.Expr)
+		}
 		if by, ok := last.Expr.(*ast.IntervalExpr); ok {
 			last.Expr = by.Expr
 			f.Exprs = append(f.Exprs, &ast.AliasedExpr{Expr: word(by.Unit)})

@@ -2,10 +2,8 @@ package exact
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -15,79 +13,111 @@ import (
 	"ccvfs/engine/syntax"
 )
 
-// Rollup stands in for WITH ROLLUP, which the parser lacks.
-const Rollup = ", `#rollup`"
-
 // levelColumn counts the keys that a row of a rollup is grouped by.
 const levelColumn = "#level"
 
 // A grouping is the inner half of a SELECT that was split in two.
 type grouping struct {
-	keys     []ast.Expr
-	others   []ast.Expr // aggregates, subqueries, and columns that are no key
+	keys     expressions
+	others   expressions // aggregates, subqueries, and columns that are no key
 	isRollup bool
-	err      error
 }
 
-// regroup splits a SELECT into a derived table that groups and a query that does the rest. The
-// planner lacks ROLLUP and windows over groups, and misplaces names in HAVING and beside windows.
-func regroup(s *ast.Select) error {
-	g := &grouping{}
-	if f, ok := cmp.Or(s.GroupBy...).(*ast.FuncExpr); ok && len(s.GroupBy) == 1 && f.Name.EqualString("rollup") {
-		g.isRollup, s.GroupBy = true, argumentsOf(f)
+// rollupKeys gives the keys of a GROUP BY, and whether it has ROLLUP.
+func rollupKeys(written ast.GroupBy) (keys []ast.Expr, isRollup bool) {
+	if f, ok := cmp.Or(written...).(*ast.FuncExpr); ok && len(written) == 1 && f.Name.EqualString("rollup") {
+		return argumentsOf(f), true
 	}
-	if last := len(s.GroupBy) - 1; last > 0 {
-		if column, ok := s.GroupBy[last].(*ast.ColName); ok && strings.Contains(Rollup, "`"+column.Name.String()+"`") {
-			g.isRollup, s.GroupBy = true, s.GroupBy[:last]
+	if last := len(written) - 1; last > 0 {
+		if column, ok := written[last].(*ast.ColName); ok && column.Name.EqualString(syntax.Rollup) {
+			return written[:last], true
 		}
 	}
-	uses := usesOf(s)
-	if i := slices.IndexFunc(s.GroupBy, isLiteral); i >= 0 && !uses.star {
-		return mysql.NewSQLError(mysql.ERBadFieldError, "42S22", "Unknown column '%s' in 'group statement'", ast.String(s.GroupBy[i]))
+	return written, false
+}
+
+// needsSplit reports whether the planner cannot take a SELECT whole. It lacks ROLLUP
+// and windows over groups, and would assign variables before it sorts.
+func needsSplit(s *ast.Select, u uses) bool {
+	_, isRollup := rollupKeys(s.GroupBy)
+	return isRollup || u.window && isGrouped(s) || u.assignment
+}
+
+// regroup splits a SELECT into a derived table that groups and a query that does the rest,
+// where it must be, and where the planner would misplace names in HAVING and beside windows.
+func regroup(s *ast.Select) {
+	g, u := &grouping{}, usesOf(s)
+	isNeeded := needsSplit(s, u)
+	s.GroupBy, g.isRollup = rollupKeys(s.GroupBy)
+	if i := slices.IndexFunc(s.GroupBy, isLiteral); i >= 0 && !u.star {
+		refuse(mysql.NewSQLError(mysql.ERBadFieldError, "42S22", "Unknown column '%s' in 'group statement'", ast.String(s.GroupBy[i])))
 	}
-	isNeeded := g.isRollup || uses.window && isGrouped(s)
-	if uses.star && isNeeded {
-		return value.Unsupported("SELECT * with ROLLUP, or with both groups and windows,")
-	} else if uses.star || !isNeeded && (s.Having == nil || !isGrouped(s)) && (!uses.window || !uses.subquery || s.Having != nil) {
-		return nil
+	if u.star && isNeeded {
+		refuse(value.Unsupported("SELECT * of a subquery whose columns share a name"))
+	} else if u.star || !isNeeded && (s.Having == nil || !isGrouped(s)) && (!u.window || !u.subquery || s.Having != nil) {
+		return
 	}
-	g.keys = s.GroupBy
+	if s.Having != nil && !isGrouped(s) { // it would lose the aliases that it uses
+		return
+	}
+	for _, key := range s.GroupBy {
+		g.keys.add(key)
+	}
 	for _, item := range s.SelectExprs {
 		item.(*ast.AliasedExpr).As = nameOf(item)
 	}
-	for _, clause := range []ast.SQLNode{s.SelectExprs, s.Window, s.Having} {
-		replace(clause, g.outside, nil)
-	}
+	syntax.Replace(s.SelectExprs, g.outside, nil)
+	syntax.Replace(s.Having, g.outside, nil)
 	for _, key := range s.OrderBy {
 		if aliased(s.SelectExprs, key.Expr) == nil && atPosition(key.Expr, s.SelectExprs) == nil {
-			replace(key, g.outside, nil)
+			syntax.Replace(key, g.outside, nil)
 		}
 	}
 	if g.isRollup && len(s.OrderBy) == 0 && !s.QueryOpts.Distinct {
-		for i := range g.keys {
+		for i := range g.keys.list {
 			s.OrderBy = append(s.OrderBy, &ast.Order{Expr: isRolledUp(i), Direction: ast.AscScr}, &ast.Order{Expr: innerColumn(i), Direction: ast.AscScr})
 		}
 	}
-	s.From = derived(g.query(s))
+	s.From = syntax.SelectAll(&ast.Subquery{Select: g.query(s)}, derivedName).From
 	s.Where, s.GroupBy, s.Having = s.Having, nil, nil
-	return g.err
+	if u.assignment {
+		sortFirst(s)
+	}
+}
+
+// sortFirst moves the filter and the order of a split SELECT below the variables that it assigns, unless the order depends on them.
+func sortFirst(s *ast.Select) {
+	sorted := syntax.SelectAll(nil, "")
+	sorted.From, sorted.Where, sorted.OrderBy = s.From, s.Where, duplicate(s.OrderBy)
+	for _, key := range sorted.OrderBy {
+		key.Expr = notPosition(duplicate(cmp.Or(aliased(s.SelectExprs, key.Expr), atPosition(key.Expr, s.SelectExprs), key.Expr)))
+	}
+	if u := usesOf(sorted); !u.assignment && !u.variable && !usesOf(s).window {
+		s.From, s.Where, s.OrderBy = syntax.SelectAll(&ast.Subquery{Select: sorted}, derivedName).From, nil, nil
+	}
 }
 
 // uses says what the clauses of a SELECT that come after grouping hold.
-type uses struct{ aggregate, window, subquery, star bool }
+type uses struct {
+	aggregate, window, subquery, star, bareDefault bool
+	// variable is the reading of one that the statement assigns, and assignment one that waits for its rows to be sorted.
+	variable, assignment bool
+}
 
 func usesOf(s *ast.Select) (found uses) {
-	for _, clause := range []ast.SQLNode{s.SelectExprs, s.Having, s.OrderBy, s.Window} {
-		syntax.Inspect(clause, func(node any) bool {
-			if f, ok := node.(*ast.FuncExpr); ok {
-				found.aggregate = found.aggregate || isAggregateCall(f)
-				found.window = found.window || f.Over != nil
-			}
-			_, isSubquery := node.(*ast.Subquery)
-			found.subquery = found.subquery || isSubquery
-			return !isSubquery
-		})
-	}
+	inspectResults(s, func(node any) {
+		switch node := node.(type) {
+		case *ast.FuncExpr:
+			found.aggregate = found.aggregate || isAggregateCall(node)
+			found.window = found.window || node.Over != nil
+			found.variable = found.variable || node.Name.EqualString("user variable")
+			found.assignment = found.assignment || node.Name.EqualString(syntax.Assign) && s.From != nil
+		case *ast.Subquery:
+			found.subquery = true
+		case *ast.Default:
+			found.bareDefault = true
+		}
+	})
 	found.star = slices.ContainsFunc(s.SelectExprs, func(item ast.SelectExpr) bool {
 		_, isExpr := item.(*ast.AliasedExpr)
 		return !isExpr
@@ -101,13 +131,15 @@ func isAggregateCall(f *ast.FuncExpr) bool {
 	return f.Over == nil && aggregate.IsAggregate(f.Name.Lowered())
 }
 
-func innerColumn(i int) ast.Expr { return ast.NewColName("#" + strconv.Itoa(i)) }
+func innerName(i int) string { return "#" + strconv.Itoa(i) }
+
+func innerColumn(i int) ast.Expr { return ast.NewColName(innerName(i)) }
 
 func isRolledUp(key int) ast.Expr { return call("<=", ast.NewColName(levelColumn), number(key)) }
 
 // outside makes an expression read from the derived table, or returns nil if only its parts need to.
 func (g *grouping) outside(e ast.Expr) ast.Expr {
-	if i := indexOf(g.keys, e); i >= 0 {
+	if i := g.keys.index(e); i >= 0 {
 		return innerColumn(i)
 	}
 	// A subquery goes inside, to the columns that it may use. In a rollup those have no single value.
@@ -126,73 +158,52 @@ func (g *grouping) outside(e ast.Expr) ast.Expr {
 	default:
 		return nil
 	}
-	i := indexOf(g.others, e)
+	i := g.others.index(e)
 	if i < 0 {
-		i, g.others = len(g.others), append(g.others, e)
+		i = g.others.add(e)
 	}
-	return innerColumn(len(g.keys) + i)
+	return innerColumn(len(g.keys.list) + i)
 }
 
 // rolledUpBits is the value of GROUPING.
 func (g *grouping) rolledUpBits(f *ast.FuncExpr) ast.Expr {
 	bits := number(0)
 	for _, arg := range argumentsOf(f) {
-		i := indexOf(g.keys, arg)
+		i := g.keys.index(arg)
 		if i < 0 {
-			g.err = mysql.NewSQLError(3602, "HY000", "An argument of GROUPING is not in GROUP BY")
+			refuse(mysql.NewSQLError(3602, "HY000", "An argument of GROUPING is not in GROUP BY"))
 		}
 		bits = call("+", call("*", bits, number(2)), isRolledUp(i))
 	}
 	return bits
 }
 
-// indexOf finds an expression, whose columns may be written in another case or without their tables.
-func indexOf(list []ast.Expr, e ast.Expr) int {
-	if !slices.ContainsFunc(list, func(other ast.Expr) bool { return reflect.TypeOf(other) == reflect.TypeOf(e) }) {
-		return -1
-	}
-	shape := func(e ast.Expr) (text string, tables []string) {
-		e = syntax.Clone(e)
-		syntax.Walk(e, func(column *ast.ColName) {
-			tables = append(tables, column.Qualifier.Name.String())
-			*column = *ast.NewColName(column.Name.Lowered())
-		})
-		syntax.Walk(e, func(f *ast.FuncExpr) { f.Name = ast.NewColIdent(f.Name.Lowered()) })
-		return ast.String(e), tables
-	}
-	text, tables := shape(e)
-	return slices.IndexFunc(list, func(other ast.Expr) bool {
-		otherText, otherTables := shape(other)
-		return text == otherText && slices.EqualFunc(tables, otherTables, func(a, b string) bool {
-			return a == "" || b == "" || strings.EqualFold(a, b)
-		})
-	})
-}
-
 // query builds the derived table: for a rollup, one grouping for each leading run of the keys.
 func (g *grouping) query(s *ast.Select) ast.SelectStatement {
-	levels := []ast.SelectStatement{g.level(s, len(g.keys))}
-	for level := len(g.keys) - 1; level >= 0 && g.isRollup; level-- {
+	levels := []ast.SelectStatement{g.level(s, len(g.keys.list))}
+	for level := len(g.keys.list) - 1; level >= 0 && g.isRollup; level-- {
 		levels = append(levels, g.level(s, level))
 	}
-	return unionAll(levels)
+	return syntax.Balanced(levels, syntax.UnionAll)
 }
 
 func (g *grouping) level(s *ast.Select, level int) *ast.Select {
 	inner := &ast.Select{From: s.From, Where: s.Where}
-	for i, e := range slices.Concat(g.keys, g.others) {
-		name := innerColumn(i).(*ast.ColName)
+	for i, e := range slices.Concat(g.keys.list, g.others.list) {
 		if i < level {
 			inner.GroupBy = append(inner.GroupBy, number(i+1))
-		} else if i < len(g.keys) {
+		} else if i < len(g.keys.list) {
 			e = &ast.NullVal{}
 		}
-		inner.SelectExprs = append(inner.SelectExprs, &ast.AliasedExpr{Expr: e, As: name.Name})
+		inner.SelectExprs = append(inner.SelectExprs, &ast.AliasedExpr{Expr: e, As: ast.NewColIdent(innerName(i))})
 	}
 	keyCount := number(level)
 	if level == 0 && g.isRollup { // one row, even where nothing else is aggregated
 		keyCount = call("*", call("count", number(1)), keyCount)
 	}
 	inner.SelectExprs = append(inner.SelectExprs, &ast.AliasedExpr{Expr: keyCount, As: ast.NewColIdent(levelColumn)})
-	return syntax.Clone(inner)
+	if !g.isRollup {
+		return inner
+	}
+	return duplicate(inner)
 }

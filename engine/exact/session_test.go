@@ -41,7 +41,7 @@ func sessionOver(t testing.TB, files map[string]string) *engine.Session {
 	source := catalog.SourceConfig{Name: "data", Location: dir, Settings: settings.Default()}
 	tables := check(catalog.New(catalog.Config{Settings: source.Settings, Sources: []catalog.SourceConfig{source}}))(t)
 	t.Cleanup(func() { check(0, tables.Close())(t) })
-	session := check(engine.New(engine.Config{Catalog: tables}))(t).NewSession(accounts.Owner())
+	session := check(engine.New(engine.Config{Catalog: tables, EditableViews: true}))(t).NewSession(accounts.Owner())
 	t.Cleanup(session.Close)
 	check(0, session.Use(t.Context(), "data"))(t)
 	return session

@@ -20,6 +20,9 @@ import (
 // settledFlag keeps settlePlan from running again as the analyzer turns to each subquery.
 const settledFlag = 63
 
+// maxColumns stays clear of the end of the planner's ids, which have 16 bits and start again without a word.
+const maxColumns = 60_000
+
 // settlePlan gives the branches of each set operation their common types,
 // passes those up the plan, and binds every pending call for good.
 func settlePlan(ctx *sql.Context, _ *analyzer.Analyzer, node sql.Node, _ *plan.Scope, _ analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
@@ -29,6 +32,9 @@ func settlePlan(ctx *sql.Context, _ *analyzer.Analyzer, node sql.Node, _ *plan.S
 	flags.Set(settledFlag)
 	s := &settler{types: map[sql.ColumnId]sql.Type{}, combinations: map[sql.Node]combination{}, spareID: math.MaxUint16}
 	node, err := s.settleTree(ctx, node)
+	if s.lastID > maxColumns || s.spareID <= s.lastID {
+		err = tooLarge("its tables, subqueries and results have more than %d columns in all", maxColumns)
+	}
 	return node, transform.NewTree, err
 }
 
@@ -38,7 +44,7 @@ type settler struct {
 	// combinations has what each set operation was made from.
 	combinations map[sql.Node]combination
 	// spareID counts down, away from the ids of the plan builder.
-	spareID sql.ColumnId
+	spareID, lastID sql.ColumnId
 }
 
 // settleTree works from the leaves up, and from left to right.
@@ -56,6 +62,9 @@ func (s *settler) settleTree(ctx *sql.Context, node sql.Node) (_ sql.Node, err e
 		if node, err = node.WithChildren(ctx, children...); err != nil {
 			return nil, err
 		}
+	}
+	if table, ok := node.(plan.TableIdNode); ok {
+		table.Columns().ForEach(s.see)
 	}
 	switch n := node.(type) {
 	case *plan.SetOp:
@@ -126,6 +135,8 @@ func (s *settler) settle(ctx *sql.Context, e sql.Expression) (sql.Expression, er
 	switch settled := e.(type) {
 	case *pending:
 		return settled.Expression, nil
+	case *expression.Equals: // of USING
+		return scalar.Bind(ctx, "=", settled.Children()...)
 	case *expression.GetField:
 		return retyped(ctx, settled, s.types[settled.Id()]), nil
 	case *plan.Subquery:
@@ -141,9 +152,12 @@ func (s *settler) settle(ctx *sql.Context, e sql.Expression) (sql.Expression, er
 	}
 	if column, ok := e.(sql.IdExpression); ok && err == nil && column.Id() != 0 {
 		s.types[column.Id()] = e.Type(ctx)
+		s.see(column.Id())
 	}
 	return e, err
 }
+
+func (s *settler) see(id sql.ColumnId) { s.lastID = max(s.lastID, id) }
 
 // retyped gives a field a type, unless that is nil.
 func retyped(ctx *sql.Context, f *expression.GetField, typ sql.Type) sql.Expression {

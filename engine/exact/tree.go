@@ -1,49 +1,9 @@
 package exact
 
 import (
-	"reflect"
-
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 )
-
-// replace changes the expressions of a tree. What enter returns is final; where
-// it returns nil, the parts are changed and then leave is called. Either may be nil.
-func replace(tree any, enter, leave func(ast.Expr) ast.Expr) {
-	var visit func(reflect.Value)
-	visit = func(v reflect.Value) {
-		switch v.Kind() {
-		case reflect.Interface:
-			if v.IsNil() || v.Type() != reflect.TypeFor[ast.Expr]() || !v.CanSet() {
-				visit(v.Elem())
-				return
-			}
-			if enter != nil {
-				if final := enter(v.Interface().(ast.Expr)); final != nil {
-					v.Set(reflect.ValueOf(final))
-					return
-				}
-			}
-			if visit(v.Elem()); leave != nil {
-				v.Set(reflect.ValueOf(leave(v.Interface().(ast.Expr))))
-			}
-		case reflect.Pointer:
-			visit(v.Elem())
-		case reflect.Struct:
-			for i := range v.NumField() {
-				if v.Field(i).CanInterface() {
-					visit(v.Field(i))
-				}
-			}
-		case reflect.Slice:
-			for i := 0; i < v.Len() && v.Type().Elem().Kind() != reflect.Uint8; i++ {
-				visit(v.Index(i))
-			}
-		}
-	}
-	visit(reflect.ValueOf(tree))
-}
 
 type change func(sql.Expression) (sql.Expression, error)
 

@@ -1,60 +1,140 @@
 package syntax
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/dolthub/vitess/go/vt/vterrors"
 )
 
 // SettingPrefix starts the name of the variable that SET '<table>.<key>' is parsed as assigning.
 const SettingPrefix = "setting:"
+
+// Rollup names the last key of a GROUP BY that had WITH ROLLUP, which the parser lacks.
+const Rollup = "#rollup"
 
 // Dialect is what a statement may use beyond MySQL's plain grammar.
 type Dialect struct {
 	ast.ParserOptions
 	// Catalog may start a name of three parts.
 	Catalog string
-	// Rollup stands in for WITH ROLLUP, which the parser lacks.
-	Rollup string
 }
+
+// Do is DO, whose expressions are selected for their effects.
+type Do struct{ *ast.Select }
 
 // Parse reads one statement. It returns ast.ErrEmpty for text that is only comments.
 func Parse(text string, dialect Dialect) (ast.Statement, error) {
-	const maxTokens = 4_000_000
-	var tokens []Token
-	for token := range each(text) {
+	statement, err := parse(text, dialect)
+	if _, isSyntax := vterrors.AsSyntaxError(err); isSyntax {
+		if marked := markOperands(Tokens(text)); marked != text {
+			if statement, err = parse(marked, dialect, operandStart, "", operandEnd, ""); err == nil {
+				Replace(statement, nil, unmarkOperand)
+			}
+		}
+	}
+	return statement, err
+}
+
+// parse takes pairs of text that was put into the statement already, and what it replaced.
+func parse(text string, dialect Dialect, undo ...string) (ast.Statement, error) {
+	tokens, code, err := codeOf(text)
+	if err != nil {
+		return nil, err
+	}
+	dropCatalog(code, dialect.Catalog)
+	if stream, err := parseStream(code); stream != nil || err != nil {
+		return stream, err
+	}
+	isDo := len(code) > 0 && code[0].Is("do")
+	if isDo {
+		code[0].Text = "SELECT "
+	}
+	quoteSettings(code)
+	edits := editor{undo}
+	edits.synonyms(code)
+	edits.restate(code)
+	edits.protect(code, dialect)
+	statement, err := edits.parseNames(tokens, dialect.ParserOptions)
+	if err != nil {
+		return nil, err
+	}
+	Replace(statement, balanceLogic, nil)
+	respell := strings.NewReplacer(edits.undo...)
+	Inspect(statement, func(node any) bool {
+		switch node := node.(type) {
+		case *ast.SetOp:
+			balanceUnions(node)
+		case *ast.FrameBound:
+			restoreFraction(node)
+		case *ast.CommonTableExpr:
+			if values, ok := node.Expr.(*ast.ValuesStatement); ok {
+				node.Expr = &ast.Subquery{Select: SelectAll(values, "#values")}
+			}
+		case *ast.AliasedExpr:
+			nameAsWritten(node, respell)
+		}
+		return true
+	})
+	if _, depth := Measure(statement); depth > MaxDepth {
+		return nil, ErrTooDeep
+	}
+	if query, ok := statement.(*ast.Select); ok && isDo {
+		return &Do{query}, nil
+	}
+	return statement, nil
+}
+
+// codeOf cuts a statement into tokens, and points to those that are not blank.
+func codeOf(text string) (tokens []Token, code []*Token, err error) {
+	for token := range each(withoutVersions(text)) {
 		if tokens = append(tokens, token); len(tokens) > maxTokens {
-			return nil, fmt.Errorf("the statement has more than %d words and symbols", maxTokens)
+			return nil, nil, fmt.Errorf("the statement has more than %d words, symbols and spaces", maxTokens)
 		}
 	}
 	dropNational(tokens)
-	var code []*Token
 	for i := range tokens {
 		switch token := &tokens[i]; {
+		case token.Kind == Executable, strings.HasPrefix(token.Text, "/*M!"): // within another, or for MariaDB alone
+			*token = Token{Blank, " "}
 		case token.Kind == Word && passesForFraction(tokens, i):
 			*token, code = Token{Name, QuoteName(token.Text)}, append(code, token)
 		case token.Kind != Blank:
 			if code = append(code, token); token.Kind == String && i > 0 && tokens[i-1].Is("select") {
 				tokens[i-1].Text += " " // else the parser names the column from the wrong place
 			}
-		case strings.HasPrefix(token.Text, "/*M!"): // for MariaDB alone
-			token.Text = " "
 		}
 	}
-	if tooDeep(code) {
-		return nil, errors.New("an expression is too long or nested too deeply")
+	return tokens, code, checkNesting(code)
+}
+
+// withoutVersions opens each /*! comment */, and drops those for releases after ours.
+func withoutVersions(text string) string {
+	const release = "80036"
+	if !strings.Contains(text, "/*!") {
+		return text
 	}
-	dropCatalog(code, dialect.Catalog)
-	if stream, err := parseStream(code); stream != nil || err != nil {
-		return stream, err
+	var opened strings.Builder
+	for token := range each(text) {
+		if inner, isClosed := strings.CutSuffix(token.Text, "*/"); token.Kind == Executable && isClosed {
+			inner = inner[len("/*!"):]
+			if digits := len(inner) - len(strings.TrimLeft(inner, "0123456789")); digits >= len(release) {
+				version := inner[:digits]
+				if inner = inner[digits:]; digits > len(release) || version > release {
+					inner = ""
+				}
+			}
+			token.Text = " " + inner + "\n"
+		}
+		opened.WriteString(token.Text)
 	}
-	quoteSettings(code)
-	var edits editor
-	edits.synonyms(code)
-	edits.restate(code)
+	return opened.String()
+}
+
+// protect respells the names, strings and signs that the parser would misread, and WITH ROLLUP.
+func (e *editor) protect(code []*Token, dialect Dialect) {
 	for i, token := range code {
 		spelled := token.Text
 		switch {
@@ -63,28 +143,28 @@ func Parse(text string, dialect Dialect) (ast.Statement, error) {
 		case token.Kind == String && (spelled[0] == '\'' || !dialect.AnsiQuotes):
 			token.Text = keepPatternEscapes(spelled)
 		case token.Is("with") && i+1 < len(code) && code[i+1].Is("rollup"):
-			token.Text, code[i+1].Text = dialect.Rollup, ""
+			token.Text, code[i+1].Text = ", "+QuoteName(Rollup), ""
 		case (token.Is("-") || token.Is("/")) && i+1 < len(code) && code[i+1].Is(spelled):
 			token.Text += " " // the parser takes 1--1 and // for comments
 		}
 		if token.Text != spelled && token.Kind != Symbol {
-			edits.undo = append(edits.undo, token.Text, spelled)
+			e.undo = append(e.undo, token.Text, spelled)
 		}
 	}
-	statement, err := edits.parseNames(tokens, dialect.ParserOptions)
-	if err != nil {
-		return nil, err
+}
+
+// nameAsWritten gives a selected expression the name that it has in MySQL.
+func nameAsWritten(column *ast.AliasedExpr, respell *strings.Replacer) {
+	name := column.InputExpression
+	if _, isLiteral := column.Expr.(*ast.SQLVal); !isLiteral { // after t.*, the parser starts it at the comma
+		name = strings.TrimLeft(name, ", \t\r\n")
 	}
-	Walk(statement, restoreFraction)
-	respell := strings.NewReplacer(edits.undo...)
-	Walk(statement, func(column *ast.AliasedExpr) {
-		name := column.InputExpression
-		if _, isLiteral := column.Expr.(*ast.SQLVal); !isLiteral { // after t.*, the parser starts it at the comma
-			name = strings.TrimLeft(name, ", \t\r\n")
+	column.InputExpression = respell.Replace(name)
+	if inner, ok := column.Expr.(*ast.ParenExpr); ok && name != "" {
+		if _, isColumn := inner.Expr.(*ast.ColName); isColumn { // as in DISTINCT(a)
+			column.Expr, column.InputExpression = inner.Expr, ""
 		}
-		column.InputExpression = respell.Replace(name)
-	})
-	return statement, nil
+	}
 }
 
 // dropCatalog takes the catalog off the names of tables and columns, and off that of a schema after USE or SHOW TABLES FROM.
@@ -135,32 +215,4 @@ func keepPatternEscapes(literal string) string {
 		return literal
 	}
 	return strings.NewReplacer(`\\`, `\\`, `\%`, `\\%`, `\_`, `\\_`).Replace(literal)
-}
-
-// tooDeep reports whether the tree of a statement could exhaust the stack of
-// whatever walks it. Only a comma starts a sibling; any other token may add a level.
-func tooDeep(code []*Token) bool {
-	const limit = 50_000
-	type level struct{ item, deepest int }
-	levels := []level{{}}
-	for _, token := range code {
-		top := &levels[len(levels)-1]
-		switch {
-		case token.Is("("):
-			levels = append(levels, level{})
-		case token.Is(")") && len(levels) > 1:
-			levels = levels[:len(levels)-1]
-			levels[len(levels)-1].item += 1 + max(top.item, top.deepest)
-		case token.Is(","):
-			*top = level{deepest: max(top.item, top.deepest)}
-		case token.Kind == Executable:
-			top.item += len(token.Text)
-		default:
-			top.item++
-		}
-		if levels[len(levels)-1].item > limit {
-			return true
-		}
-	}
-	return false
 }

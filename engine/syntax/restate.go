@@ -18,6 +18,14 @@ const fractionMark = "#"
 
 // restate respells what the parser lacks or misreads.
 func (e *editor) restate(code []*Token) {
+	for i := 0; i+2 < len(code); i++ { // a query may stand in more parentheses than the parser takes
+		if (i == 0 || isOneOf(code[i-1], "from", "join")) && code[i].Is("(") && code[i+1].Is("(") && isOneOf(code[i+2], "select", "with") {
+			if end := closing(code, i); closing(code, i+1) == end-1 {
+				e.substitute(code[i+1], "")
+				e.substitute(code[end-1], "")
+			}
+		}
+	}
 	if end := closing(code, 0); len(code) > 0 && code[0].Is("(") && end+1 < len(code) && isOneOf(code[end+1], "order", "limit") {
 		code[0].Text, code[end].Text = "SELECT * FROM (", ") AS `#derived`"
 	}
@@ -40,6 +48,11 @@ func (e *editor) restate(code []*Token) {
 			}
 			e.respell(token, QuoteName(name)+"(")
 			e.respell(code[closing(code, i+1)], ")/**/)")
+		case before.Is(":") && token.Is("=") && !code[0].Is("set"):
+			e.undo = append(e.undo, assignMark, ":=")
+			before.Text, token.Text = assignMark, ""
+		case token.Is("interval") && next.Is("(") && hasComma(code, i+1):
+			e.respell(token, QuoteName(token.Text))
 		case token.Is("unknown") && (before.Is("is") || before.Is("not") && i > 1 && code[i-2].Is("is")):
 			e.respell(token, "/**/NULL")
 		case token.Is("from") && isOneOf(before, "leading", "trailing", "both"):
@@ -100,4 +113,16 @@ func closing(code []*Token, open int) int {
 		}
 	}
 	return len(code) - 1
+}
+
+// hasComma reports whether the parenthesis at open holds a list.
+func hasComma(code []*Token, open int) bool {
+	for i := open + 1; i < len(code) && !code[i].Is(")"); i++ {
+		if code[i].Is("(") {
+			i = closing(code, i)
+		} else if code[i].Is(",") {
+			return true
+		}
+	}
+	return false
 }

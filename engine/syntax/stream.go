@@ -194,3 +194,18 @@ func (s *slashes) pass(token Token) {
 		s.defining = token.Is("create")
 	}
 }
+
+// Redacted is a statement without the options of WITH, which may hold secrets.
+func Redacted(text string) string {
+	var last [2]Token
+	end := 0
+	for token := range each(text) {
+		if token.Kind == String && last[0].Is("with") && last[1].Is("(") {
+			return text[:end] + "…)"
+		}
+		if end += len(token.Text); token.Kind != Blank {
+			last = [2]Token{last[1], token}
+		}
+	}
+	return text
+}

@@ -20,18 +20,25 @@ func (e *editor) substitute(token *Token, text string) { e.respell(token, "/* "+
 // synonyms respells what MySQL has two ways to say, and the parser one.
 func (e *editor) synonyms(code []*Token) {
 	endOfRow := -1 // of the last one of VALUES
+	inQuery := false
 	for i := 1; i < len(code); i++ {
 		before, token, next := code[i-1], code[i], code[min(i+1, len(code)-1)]
 		unit, isODBCUnit := strings.CutPrefix(strings.ToLower(token.Text), "sql_tsi_")
-		switch {
-		case before.Is("."):
+		switch inQuery = inQuery || before.Is("select"); {
+		case before.Is("."), before.Is("@"):
+		case token.Is("default") && next.Is("(") && inQuery:
+			e.respell(token, QuoteName(token.Text))
+		case token.Is("inner") && before.Is("natural"):
+			e.substitute(token, "")
+		case token.Is("dec") && inQuery:
+			e.substitute(token, "DECIMAL")
 		case token.Is("row") && next.Is("("):
 			if before.Is("values") || i-2 == endOfRow {
 				endOfRow = closing(code, i+1)
 			} else {
 				e.substitute(token, "")
 			}
-		case token.Is("respect") && next.Is("nulls"):
+		case token.Is("respect") && next.Is("nulls"), token.Is("from") && next.Is("first") && i+2 < len(code) && isOneOf(code[i+2], "over", "respect"):
 			e.substitute(token, "")
 			e.substitute(next, "")
 		case token.Is("member") && next.Is("of") && i+2 < len(code) && code[i+2].Is("("):

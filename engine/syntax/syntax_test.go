@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-var testDialect = Dialect{Catalog: "fs", Rollup: ", rolled"}
+var testDialect = Dialect{Catalog: "fs"}
 
 func TestSplit(t *testing.T) {
 	for script, want := range map[string][]string{
@@ -42,7 +42,7 @@ func TestParse(t *testing.T) {
 		"SELECT''":                        "SELECT ''",
 		"USE view":                        "USE `view`",
 		"SHOW CREATE DATABASE data":       "SHOW CREATE DATABASE `data`",
-		"SELECT a GROUP BY a WITH ROLLUP": "SELECT a GROUP BY a, rolled",
+		"SELECT a GROUP BY a WITH ROLLUP": "SELECT a GROUP BY a, `#rollup`",
 		"SELECT plan, COUNT(*) count, full FROM shared.copy": "SELECT `plan`, COUNT(*) `count`, `full` FROM `shared`.`copy`",
 		"SELECT a FROM t FOR SHARE":                          "SELECT a FROM t FOR UPDATE",
 	} {
@@ -55,7 +55,7 @@ func TestParse(t *testing.T) {
 }
 
 func TestColumnsAreNamedAsWritten(t *testing.T) {
-	for _, column := range []string{"COUNT(*)", "MAX(plan)", "1 MEMBER OF (a)", "{d '2025-01-31'}", "json_value(a, '$' returning signed)"} {
+	for _, column := range []string{"COUNT(*)", "MAX(plan)", "1 MEMBER OF (a)", "{d '2025-01-31'}", "EXISTS (SELECT 1) = a = b", "@n := @n + 1", "json_value(a, '$' returning signed)"} {
 		tree, err := Parse("SELECT t.* , "+column+" FROM t", testDialect)
 		if err != nil {
 			t.Fatal(err)
@@ -105,6 +105,7 @@ func TestQuotedTextStaysText(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add("SET 'a.b' = 'c'; SELECT 数量, '\\_' FROM fs.s.t /*! WHERE */ 1--? GROUP BY a WITH ROLLUP LIMIT ?")
+	f.Add("DO @a := b = c IS NULL NOT BETWEEN EXISTS (SELECT 1) AND CASE WHEN INTERVAL(1, 2) THEN 1 END OR 1")
 	f.Add("SELECT 1,'''''' '',''")
 	f.Fuzz(func(t *testing.T, script string) {
 		if joined := Join(Tokens(script)); joined != script {
@@ -114,4 +115,11 @@ func FuzzParse(f *testing.F) {
 			_, _ = Parse(NewTemplate(text).Sample(), testDialect)
 		}
 	})
+}
+
+func TestRedacted(t *testing.T) {
+	const query = "WITH a AS (SELECT 'b') SELECT 1"
+	if got := Redacted("CREATE TABLE t (a INT) with /**/ ( 'password' = 'secret')"); strings.Contains(got, "secret") || Redacted(query) != query {
+		t.Error(got, Redacted(query))
+	}
 }

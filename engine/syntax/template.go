@@ -22,6 +22,8 @@ func NewTemplate(text string) Template {
 		switch {
 		case token.Is("?"):
 			t.marks = append(t.marks, here)
+		case isOneOf(&token, "preceding", "following") && len(t.marks) > 0 && strings.TrimSpace(text[t.marks[len(t.marks)-1].at:here.at]) == "?":
+			t.marks[len(t.marks)-1].counts = true
 		case token.Is("limit"), token.Is(")"):
 			here.counts = token.Is("limit")
 		}

@@ -214,7 +214,9 @@ func (c *conn) run(ctx context.Context, text string, deliver func(*engine.Result
 			failure := engine.SQLError(err)
 			c.log.Info("statement failed", "user", c.session.User().Name, "took", took, "code", failure.Num, "error", failure.Message)
 		}
-		c.log.Debug("statement", "user", c.session.User().Name, "took", took, "sql", text)
+		if c.log.Enabled(ctx, slog.LevelDebug) {
+			c.log.Debug("statement", "user", c.session.User().Name, "took", took, "sql", syntax.Redacted(text))
+		}
 	}()
 	statement, err := c.session.Parse(text)
 	if err != nil {

@@ -97,9 +97,9 @@ func readInsert(insert *ast.Insert) (*Statement, error) {
 	case ast.SelectStatement:
 		s.Query = syntax.Clone(rows)
 	case *ast.AliasedValues:
-		s.Query = union(rows.Values)
+		s.Query = query(rows.Values)
 	case ast.Values:
-		s.Query = union(rows)
+		s.Query = query(rows)
 	}
 	if s.Query == nil || s.Query.GetInto() != nil {
 		return nil, errors.New("INSERT takes a SELECT or VALUES")
@@ -119,16 +119,13 @@ func readInsert(insert *ast.Insert) (*Statement, error) {
 	return s, nil
 }
 
-// union makes a query of VALUES, as a balanced tree so that long lists stay shallow.
-func union(rows ast.Values) ast.SelectStatement {
-	if half := len(rows) / 2; half > 0 {
-		return &ast.SetOp{Type: ast.UnionAllStr, Left: union(rows[:half]), Right: union(rows[half:])}
+// query makes a query of VALUES, whose columns are named as those of a file without a header.
+func query(rows ast.Values) ast.SelectStatement {
+	values := &ast.ValuesStatement{Rows: rows}
+	for i := range rows[0] {
+		values.Columns = append(values.Columns, ast.NewColIdent("c"+strconv.Itoa(i+1)))
 	}
-	query := new(ast.Select)
-	for i, value := range rows[0] {
-		query.SelectExprs = append(query.SelectExprs, &ast.AliasedExpr{Expr: value, As: ast.NewColIdent("c" + strconv.Itoa(i+1))})
-	}
-	return query
+	return syntax.SelectAll(values, "#values")
 }
 
 // Schemas lists the schemas of the tables that a statement reads. schema is the current one.

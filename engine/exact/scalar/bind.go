@@ -39,6 +39,7 @@ func lookup(name string) binder {
 		for _, part := range []library{
 			arithmetic(), casts(), comparisons(), choices(), mathematics(), textFunctions(), numerals(),
 			patterns(), dateFunctions(), clockFunctions(), intervals(), dateFormats(), jsonFunctions(), jsonEdits(), inherited(),
+			variables(), charsets(),
 		} {
 			maps.Copy(functions, part)
 		}
@@ -138,8 +139,7 @@ func (s site) call(typ sql.Type, eval evaluator) sql.Expression {
 // fold turns a call on constants into a literal. It leaves errors for evaluation,
 // which may never reach the call, and bytes, as a literal of them passes for hex.
 func fold(ctx *sql.Context, c *Call) sql.Expression {
-	varies := slices.ContainsFunc(c.Args, func(arg sql.Expression) bool { return !isConstant(arg) })
-	if varies || value.KindOf(c.typ) == value.Bytes {
+	if slices.ContainsFunc(c.Args, isVarying) || value.KindOf(c.typ) == value.Bytes {
 		return c
 	}
 	v, err := c.Eval(ctx, nil)

@@ -100,6 +100,8 @@ func isConstant(e sql.Expression) bool {
 	return isLiteral
 }
 
+func isVarying(e sql.Expression) bool { return !isConstant(e) }
+
 // isRepeatable reports whether e always gives the same value for a row, and is small
 // enough that copies of it, nested in one another, cannot grow without bound.
 func isRepeatable(ctx *sql.Context, e sql.Expression) bool {

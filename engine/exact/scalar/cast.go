@@ -149,7 +149,10 @@ func (s site) castAs(name string, length, scale int) sql.Expression {
 			}
 			return float32(f), nil
 		})(site{s.ctx, name, s.args})
-	case "char", "nchar":
+	case "char", "nchar", "character":
+		if s.kind(0) == value.Bytes {
+			e = validText(site{s.ctx, "text", s.args})
+		}
 		if e = Cast(s.ctx, e, types.LongText); length >= 0 {
 			return s.bind("left", e, literal(length))
 		}

@@ -42,6 +42,21 @@ func choices() library {
 			s.takes(1, 1)
 			return expression.NewIsNull(s.args[0])
 		},
+		"default": func(s site) sql.Expression { // no column has another
+			s.takes(1, 1)
+			return Cast(s.ctx, literal(nil), s.typeOf(0))
+		},
+		"interval": func(s site) sql.Expression {
+			s.takes(2, unlimited)
+			return s.once(Number(s.ctx, s.args[0]), func(n sql.Expression) sql.Expression {
+				args := []sql.Expression{s.bind("isnull", n), literal(-1)}
+				for i, bound := range s.args[1:] {
+					args = append(args, s.bind("<", n, bound), literal(i))
+				}
+				return s.bind("case", append(args, literal(len(s.args)-1))...)
+			})
+		},
+		"nth of":   nthOf,
 		"greatest": keepingDigits(extreme(1)),
 		"least":    keepingDigits(extreme(-1)),
 		"elt": func(s site) sql.Expression {
@@ -104,6 +119,19 @@ func searchedCase(s site) sql.Expression {
 			}
 			return args[0].Eval(ctx, row)
 		})
+}
+
+// nthOf takes a position from 1, and the values to choose among.
+func nthOf(s site) sql.Expression {
+	s.takes(2, unlimited)
+	values, typ := Unify(s.ctx, s.args[1:]...)
+	return s.with(append(s.args[:1:1], values...)...).call(typ, func(ctx *sql.Context, args []sql.Expression, row sql.Row) (any, error) {
+		position, err := args[0].Eval(ctx, row)
+		if n, _ := value.AsInt(position); n > 0 && n < int64(len(args)) {
+			return args[n].Eval(ctx, row)
+		}
+		return nil, err
+	})
 }
 
 func coalesce(s site) sql.Expression {

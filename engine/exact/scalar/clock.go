@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/mysql"
 
 	"ccvfs/engine/exact/value"
 )
@@ -48,6 +49,15 @@ func clockFunctions() library {
 		"convert_tz": func(s site) sql.Expression {
 			return fn3(value.DateTimeType(s.clockScale(0)), convertZone)(s)
 		},
+		"zone name": fn1(types.LongText, func(name string) (any, error) {
+			zone, ok := value.Zone(name)
+			if !ok {
+				return nil, mysql.NewSQLError(1298, "HY000", "Unknown or incorrect time zone: '%s'", name)
+			} else if strings.EqualFold(name, "SYSTEM") {
+				return "SYSTEM", nil
+			}
+			return zone.String(), nil
+		}),
 		"now":           present(value.SessionZone, ""),
 		"curdate":       present(value.SessionZone, "date"),
 		"curtime":       present(value.SessionZone, "time"),
@@ -79,8 +89,8 @@ func present(zone func(*sql.Context) *time.Location, part string) binder {
 
 // clockScale returns the digits after the seconds that an argument can contribute to a datetime.
 func (s site) clockScale(i int) int {
-	v, isKnown := constant(s.ctx, s.args[i])
-	switch kind := s.kind(i); {
+	kind := s.kind(i)
+	switch v, isKnown := constant(s.ctx, s.args[i]); {
 	case kind <= value.Decimal && s.typeOf(i) != value.Loose, kind.IsTemporal():
 		return min(value.Scale(s.typeOf(i)), value.ClockScale)
 	case isKnown && v != nil && kind != value.Double:

@@ -1,6 +1,7 @@
 package scalar
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -55,7 +56,10 @@ func comparison[T sql.Expression](build func(left, right sql.Expression) T) bind
 }
 
 func (s site) compareRows(left, right expression.Tuple) sql.Expression {
-	if len(left) == 1 {
+	const widest = 1000 // each column adds a level
+	if len(left) > widest {
+		fail(value.Unsupported(fmt.Sprint("A comparison of rows with more than ", widest, " columns")))
+	} else if len(left) == 1 {
 		return s.bind(s.name, left[0], right[0])
 	}
 	rest := s.compareRows(left[1:], right[1:])
@@ -116,7 +120,7 @@ func (s site) comparable(typ sql.Type) []sql.Expression {
 		return s.args
 	}
 	args := each(s.args, func(arg sql.Expression) sql.Expression { return s.castToCompare(arg, typ) })
-	varying := slices.IndexFunc(s.args, func(arg sql.Expression) bool { return !isConstant(arg) })
+	varying := slices.IndexFunc(s.args, isVarying)
 	if varying < 0 {
 		return args
 	}
@@ -182,6 +186,14 @@ func in(s site) sql.Expression {
 		return expression.NewInTuple(args[0], expression.NewTuple(args[1:]...))
 	}
 	return s.once(s.args[0], func(left sql.Expression) sql.Expression {
-		return expression.JoinOr(each(s.args[1:], func(e sql.Expression) sql.Expression { return s.bind("=", left, e) })...)
+		return eitherOf(each(s.args[1:], func(e sql.Expression) sql.Expression { return s.bind("=", left, e) }))
 	})
+}
+
+// eitherOf joins conditions with OR, in a tree that stays shallow however many they are.
+func eitherOf(conditions []sql.Expression) sql.Expression {
+	if half := len(conditions) / 2; half > 0 {
+		return expression.NewOr(eitherOf(conditions[:half]), eitherOf(conditions[half:]))
+	}
+	return conditions[0]
 }

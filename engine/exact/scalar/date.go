@@ -1,6 +1,7 @@
 package scalar
 
 import (
+	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -23,7 +24,7 @@ func dateFunctions() library {
 		return fn1(types.Int64, func(t time.Time) (int64, error) { return int64(f(t)), nil })
 	}
 	name := func(layout string) binder {
-		return fn1(types.LongText, func(t time.Time) (any, error) { return t.Format(layout), nil })
+		return inEnglish(fn1(types.LongText, func(t time.Time) (any, error) { return t.Format(layout), nil }))
 	}
 	byWeek := func(flags int64, f func(year, week int) int) binder {
 		return optional(1, func(s site) sql.Expression {
@@ -43,7 +44,13 @@ func dateFunctions() library {
 		"weekday":    part(func(t time.Time) int { return (int(t.Weekday()) + 6) % 7 }),
 		"dayname":    name("Monday"),
 		"monthname":  name("January"),
-		"week":       byWeek(0, func(_, week int) int { return week }),
+		"week": func(s site) sql.Expression {
+			if len(s.args) == 1 {
+				mode := must(value.AsInt(must(s.ctx.GetSessionVariable(s.ctx, "default_week_format"))))
+				s = s.with(s.args[0], literal(int(mode)))
+			}
+			return byWeek(0, func(_, week int) int { return week })(s)
+		},
 		"yearweek":   byWeek(weeksFromOne, func(year, week int) int { return year*100 + week }),
 		"weekofyear": part(func(t time.Time) int { _, week := t.ISOWeek(); return week }),
 		"to_days":    part(func(t time.Time) int { return int(dayNumber(t)) }),
@@ -74,6 +81,17 @@ func dateFunctions() library {
 			second, err := monthsOf(b)
 			return first - second, err
 		}),
+	}
+}
+
+// inEnglish refuses to name days and months for a session that wants another language.
+func inEnglish(bind binder) binder {
+	return func(s site) sql.Expression {
+		locale, _ := must(s.ctx.GetSessionVariable(s.ctx, "lc_time_names")).(string)
+		if locale != "" && !strings.HasPrefix(strings.ToLower(locale), "en_") && (len(s.args) != 2 || isVarying(s.args[1]) || usesAny(s.word(1), "abMW")) {
+			fail(value.Unsupported("Naming days and months for lc_time_names = " + locale))
+		}
+		return bind(s)
 	}
 }
 

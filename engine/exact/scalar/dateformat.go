@@ -19,9 +19,9 @@ const (
 
 func dateFormats() library {
 	return library{
-		"date_format": fn2(types.LongText, func(t time.Time, format string) (any, error) {
+		"date_format": inEnglish(fn2(types.LongText, func(t time.Time, format string) (any, error) {
 			return formatDate(t, t.Hour(), format), nil
-		}),
+		})),
 		"time_format": fn2(types.LongText, func(t types.Timespan, format string) (any, error) {
 			if usesAny(format, dateSpecifiers) {
 				return nil, nil

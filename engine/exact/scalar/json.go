@@ -53,7 +53,8 @@ func jsonFunctions() library {
 			}
 			return jsonArray(keys)
 		})),
-		"json_overlaps": ofDocuments(2, types.Boolean, func(trees []any) (any, error) { return overlaps(trees[0], trees[1]), nil }),
+		"json_contains_path": containsPaths,
+		"json_overlaps":      ofDocuments(2, types.Boolean, func(trees []any) (any, error) { return overlaps(trees[0], trees[1]), nil }),
 		"member of": func(s site) sql.Expression {
 			s.takes(2, 2)
 			return s.once(s.args[0], func(e sql.Expression) sql.Expression {
@@ -61,9 +62,7 @@ func jsonFunctions() library {
 			})
 		},
 		"json_value": func(s site) sql.Expression {
-			if s.takes(2, 3); len(s.args) == 3 {
-				return builtin("jt?")(s)
-			}
+			s.takes(2, 2)
 			return Cast(s.ctx, ofDocuments(1, types.LongText, func(trees []any) (any, error) {
 				if text, ok := trees[0].(string); ok {
 					return text, nil

@@ -35,14 +35,15 @@ var stepPattern = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func parseJSONPath(text, _ string) (path jsonPath, err error) {
-	invalid := mysql.NewSQLError(3143, "42000", "Invalid JSON path expression '%s'", text)
+	const maxSteps = 1000
+	invalid := mysql.NewSQLError(3143, "42000", "Invalid JSON path expression, or one of more than %d steps: '%.128s'", maxSteps, text)
 	rest, ok := strings.CutPrefix(strings.TrimSpace(text), "$")
 	if !ok || strings.HasSuffix(rest, "**") {
 		return path, invalid
 	}
 	for rest != "" {
 		parts := stepPattern().FindStringSubmatch(rest)
-		if parts == nil {
+		if parts == nil || len(path.steps) == maxSteps {
 			return path, invalid
 		}
 		rest = rest[len(parts[0]):]
@@ -175,4 +176,27 @@ func atPath(documents int, bind binder) binder {
 		}
 		return bind(s)
 	}
+}
+
+// containsPaths takes a document, 'one' or 'all', and paths.
+func containsPaths(s site) sql.Expression {
+	s.takes(3, unlimited)
+	args := each(s.args, s.text)
+	args[0] = Cast(s.ctx, s.args[0], types.JSON)
+	parse := remembering(parseJSONPath)
+	return s.with(args...).strict(types.Boolean, func(values []any) (any, error) {
+		mode, _ := value.Format(s.ctx, values[1], types.LongText)
+		wantsAll := strings.EqualFold(mode, "all")
+		if !wantsAll && !strings.EqualFold(mode, "one") {
+			return nil, mysql.NewSQLError(3154, "42000", "The second argument of JSON_CONTAINS_PATH must be 'one' or 'all'")
+		}
+		for _, v := range values[2:] {
+			text, _ := value.Format(s.ctx, v, types.LongText)
+			path, err := parse(text, "")
+			if isFound := len(path.find(value.Tree(s.ctx, values[0]))) > 0; err != nil || isFound != wantsAll {
+				return isFound, err
+			}
+		}
+		return wantsAll, nil
+	})
 }

@@ -15,6 +15,7 @@ import (
 
 // anyOf binds a comparison with ANY row of a subquery, which IN and ALL are restated as. The operator comes third.
 func anyOf(s site) sql.Expression {
+	s.takes(3, 3)
 	subquery, isSubquery := s.args[1].(*plan.Subquery)
 	if !isSubquery {
 		fail(sql.ErrUnsupportedSyntax.New("ANY or ALL without a subquery"))

@@ -110,7 +110,7 @@ func orByByte(bind binder) binder {
 		return raw, nil
 	})
 	return func(s site) sql.Expression {
-		if !s.hasKind(value.Bytes) {
+		if s = s.constantsAsText(); !s.hasKind(value.Bytes) {
 			return bind(s)
 		}
 		result := bind(s.with(each(s.args, func(e sql.Expression) sql.Expression {

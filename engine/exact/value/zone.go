@@ -1,6 +1,7 @@
 package value
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -39,15 +40,30 @@ func Zone(name string) (*time.Location, bool) {
 	if zone, ok := offsetZone(name); ok {
 		return zone, true
 	}
-	if zone, ok := namedZones.Load(name); ok {
+	lower := strings.ToLower(name)
+	if zone, ok := namedZones.Load(lower); ok {
 		return zone.(*time.Location), true
 	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" || name == "Local" {
-		return time.UTC, false
+	for _, spelled := range []string{name, titled(lower), strings.ToUpper(name)} {
+		if zone, err := time.LoadLocation(spelled); err == nil && name != "" && !strings.HasPrefix(lower, "local") {
+			namedZones.Store(lower, zone)
+			return zone, true
+		}
 	}
-	namedZones.Store(name, zone)
-	return zone, true
+	return time.UTC, false
+}
+
+// titled gives a lower-case name the capitals of the zone database, whose names Go cannot list.
+func titled(name string) string {
+	letters := []byte(name)
+	for i, letter := range letters {
+		if letter >= 'a' && letter <= 'z' && (i == 0 || strings.IndexByte("/_-", name[i-1]) >= 0) {
+			letters[i] -= 'a' - 'A'
+		}
+	}
+	return strings.NewReplacer("Us/", "US/", "Gmt", "GMT", "Utc", "UTC", "Uct", "UCT", "Gb-", "GB-", "/Act", "/ACT", "/Nsw", "/NSW", "/Lhi", "/LHI", "_Of_", "_of_",
+		"_Es_", "_es_", "-Au-", "-au-", "Knox_In", "Knox_IN", "Mcm", "McM", "durv", "DUrv", "Bajan", "BajaN", "Bajas", "BajaS", "Denor", "DeNor", "Easteri", "EasterI", "Comodr", "ComodR",
+	).Replace(string(letters))
 }
 
 func offsetZone(name string) (*time.Location, bool) {
@@ -61,7 +77,7 @@ func offsetZone(name string) (*time.Location, bool) {
 	if name[0] == '-' {
 		offset = -offset
 	}
-	return time.FixedZone(name, offset), hoursErr == nil && minutesErr == nil && minutes < 60 && offset > -14*3600 && offset <= 14*3600
+	return time.FixedZone(fmt.Sprintf("%c%02d:%02d", name[0], hours, minutes), offset), hoursErr == nil && minutesErr == nil && minutes < 60 && offset > -14*3600 && offset <= 14*3600
 }
 
 // SessionZone returns the zone that the session's time_zone names.
