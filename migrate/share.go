@@ -57,8 +57,10 @@ func (s *share) once(ctx context.Context, counts Counts, act func() error) error
 	if err := s.aboutToCommit(ctx, counts); err != nil {
 		return err
 	}
-	if err := act(); err != nil {
-		return err
+	if err := act(); errors.Is(err, database.ErrTransient) || err != nil && ctx.Err() != nil {
+		return err // it may have taken effect
+	} else if err != nil {
+		return errors.Join(err, s.undo(ctx))
 	}
 	return s.finish(ctx, counts)
 }
@@ -144,7 +146,7 @@ func (c *change) claim(ctx context.Context, conn database.Conn, table *database.
 	return err
 }
 
-// digest is a short name for some values.
+// digest is a short name for some values. Journals store digests, so how the values print must not change.
 func digest(values ...any) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", values))
 	return hex.EncodeToString(sum[:12])

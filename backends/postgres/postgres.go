@@ -116,9 +116,12 @@ func (c *conn) Query(ctx context.Context, visit func([][]byte) error, sql string
 			values[i] = fmt.Append([]byte{}, arg)
 		}
 	}
+	if len(args) > 0 {
+		sql = numbered(sql)
+	}
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	result := c.session.ExecParams(ctx, numbered(sql), values, nil, formats, nil)
+	result := c.session.ExecParams(ctx, sql, values, nil, formats, nil)
 	for result.NextRow() {
 		row := result.Values()
 		var err error

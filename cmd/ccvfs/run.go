@@ -87,7 +87,9 @@ func (o *runOptions) run(ctx context.Context, file string, sources []string) err
 		job.Send = client.Load
 	}
 	record, err := host.app.Writer.Run(ctx, &job, host)
-	summarize(record, err)
+	if summarize(record, err); plan != nil {
+		return plan.Explain(err)
+	}
 	return err
 }
 

@@ -195,6 +195,15 @@ func TestAScriptResumesAtItsUnfinishedStatement(t *testing.T) {
 	})
 }
 
+func TestAJobWhoseRenameFailedDoesNotTakeAnotherTableForItsOwn(t *testing.T) {
+	db, data := newTestDB(t, "POSTGRES"), folder(t, map[string]string{"t.csv": idsAndNames(3)})
+	job := writeFile(t, t.TempDir(), "job.sql", "CREATE TABLE db.t AS SELECT * FROM t")
+	db.exec("CREATE SEQUENCE t")
+	says(t, db.ccvfs("run", job, data), 1, "already exists")
+	db.exec("DROP SEQUENCE t", "CREATE TABLE t (other int)")
+	says(t, db.ccvfs("run", job, data), 1, "already exists")
+}
+
 func TestTwoCopiesOfAJobCannotBothLoad(t *testing.T) {
 	data := folder(t, map[string]string{"t.csv": idsAndNames(100)})
 	onDatabases(t, func(db *testDB) {

@@ -4,14 +4,17 @@ package datax
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
 	"ccvfs/catalog"
 	"ccvfs/migrate"
 	"ccvfs/settings"
+	"ccvfs/tables/delimited"
 )
 
 // The names that the translated SQL uses.
@@ -30,6 +33,8 @@ type Plan struct {
 	Notes []string
 
 	reader reader
+	// quoteAdvice says how the writer can hold a value with its delimiter.
+	quoteAdvice string
 }
 
 // Translate reads a job, on top of the base settings. It touches no file or
@@ -60,7 +65,7 @@ func Translate(text string, base settings.Settings, stdout io.Writer) (*Plan, er
 		return nil, err
 	}
 
-	p.Notes, p.Target = root.doc.notes, w.target
+	p.Notes, p.Target, p.quoteAdvice = root.doc.notes, w.target, w.quoteAdvice
 	p.Target.Name = targetName
 	if p.Target.Settings, err = accessOnly(base).With(w.settings...); err != nil {
 		return nil, err
@@ -111,10 +116,8 @@ func readErrorLimit(limit *object, into *layer) {
 // plugin returns the parameters of a reader or writer, and its name if that is supported.
 func plugin(o *object, supported ...string) (name string, parameters *object) {
 	name, parameters = strings.ToLower(o.required("name")), o.child("parameter")
-	for _, candidate := range supported {
-		if name == candidate {
-			return name, parameters
-		}
+	if slices.Contains(supported, name) {
+		return name, parameters
 	}
 	if parameters.abandon(); name != "" {
 		o.fail("name", "is %s, which is not supported; these are: %s", name, strings.Join(supported, ", "))
@@ -125,4 +128,12 @@ func plugin(o *object, supported ...string) (name string, parameters *object) {
 // FindInput lists the reader's files. It reports false if there are none and the job says that is fine.
 func (p *Plan) FindInput(ctx context.Context) (found bool, err error) {
 	return p.reader.find(ctx, &p.Source)
+}
+
+// Explain puts the advice of a failure in DataX's terms. It goes by the text, which is all that a worker sends back.
+func (p *Plan) Explain(failure error) error {
+	if failure == nil || !strings.Contains(failure.Error(), delimited.QuoteAdvice) {
+		return failure
+	}
+	return errors.New(strings.Replace(failure.Error(), delimited.QuoteAdvice, p.quoteAdvice, 1))
 }

@@ -25,7 +25,8 @@ type writer struct {
 	database bool
 	pace     migrate.Pace
 	// errorLimit applies if the job has none.
-	errorLimit int
+	errorLimit  int
+	quoteAdvice string
 
 	verb, table, onDuplicate string
 	columns                  []string
@@ -34,7 +35,7 @@ type writer struct {
 }
 
 func readWriter(o *object, stdout io.Writer) *writer {
-	w := &writer{verb: "INSERT", table: "output"}
+	w := &writer{verb: "INSERT", table: "output", quoteAdvice: "set another fieldDelimiter"}
 	switch name, p := plugin(o, "txtfilewriter", "streamwriter", "ftpwriter", "osswriter", "hdfswriter", "mysqlwriter", "postgresqlwriter", "gpdbwriter"); name {
 	case "":
 	case "mysqlwriter", "postgresqlwriter", "gpdbwriter":
@@ -167,6 +168,7 @@ func (w *writer) readFiles(name string, p *object) {
 		names.Suffix = suffix
 	}
 	config := p.child("csvWriterConfig")
+	w.quoteAdvice = `set "fileFormat": "csv", which quotes it, or another fieldDelimiter`
 	w.readText(p, ",", "null")
 	readQuoting(config, p.choice("fileFormat", "text", "csv") == "csv", &w.settings)
 	w.settings.set("quoteAll", fmt.Sprint(config.flag("forceQualifier", false)))

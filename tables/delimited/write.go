@@ -193,6 +193,9 @@ func (w *writer) appendQuoted(dst, value []byte) []byte {
 	}
 }
 
+// QuoteAdvice ends the error for a value that cannot be written without quotes.
+const QuoteAdvice = "write format csv with a quote, or set another colSep or lineSep"
+
 // appendUnquoted escapes a value if the dialect can, and fails if it would not read back.
 func (w *writer) appendUnquoted(dst, value []byte, looksNull bool) ([]byte, error) {
 	start := len(dst)
@@ -214,7 +217,7 @@ func (w *writer) appendUnquoted(dst, value []byte, looksNull bool) ([]byte, erro
 	}
 	for _, after := range []string{w.Sep, w.lineEnd} {
 		if end, _, _, _ := w.unquoted(append(dst, after...)[start:], 0); end != size {
-			return nil, fmt.Errorf("%.60q holds a separator or a line end; write format csv with a quote, or set another colSep or lineSep", value)
+			return nil, fmt.Errorf("%.60q holds a separator or a line end; %s", value, QuoteAdvice)
 		}
 	}
 	return dst, nil
