@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/bits"
 	"strconv"
 )
 
@@ -33,16 +34,52 @@ func (v *Vector) AppendText(dst []byte, row int) []byte {
 		days, clock := SplitDateTime(v.Ints[row])
 		return appendClock(append(appendDate(dst, days), ' '), clock, v.Type.Scale)
 	}
+	if !v.Wide() && v.Type.Scale < wordDigits {
+		return appendScaled(dst, v.Ints[row], v.Type.Scale)
+	}
 	start := len(dst)
 	if v.Wide() {
 		dst = v.Big[row].Append(dst, 10)
 	} else {
-		dst = strconv.AppendInt(dst, v.Ints[row], 10)
+		dst = appendScaled(dst, v.Ints[row], 0)
 	}
 	if dst = placePoint(dst, start, v.Type.Scale); v.Type == AnyDecimal {
 		return bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte("."))
 	}
 	return dst
+}
+
+// Numbers are printed so many digits at a time.
+const wordDigits = 8
+
+// appendScaled prints n with a point before its last scale digits, which are fewer than wordDigits.
+func appendScaled(dst []byte, n int64, scale int) []byte {
+	const zeros = 0x3030303030303030
+	size := uint64(n)
+	if n < 0 {
+		dst, size = append(dst, '-'), -size
+	}
+	word, leading := digits(size%1e8), 0
+	if size >= 1e8 {
+		dst = appendScaled(dst, int64(size/1e8), 0)
+	} else {
+		leading = min(bits.TrailingZeros64(word)/8, wordDigits-1-scale)
+	}
+	word |= zeros
+	dst = binary.LittleEndian.AppendUint64(dst, word>>(8*leading&63))[:len(dst)+wordDigits-leading-scale]
+	if scale == 0 {
+		return dst
+	}
+	return binary.LittleEndian.AppendUint64(dst, '.'|word>>(8*(wordDigits-scale)&63)<<8)[:len(dst)+1+scale]
+}
+
+// digits has the eight digits of n in its bytes, the first in the lowest. It halves all groups of digits at once.
+func digits(n uint64) uint64 {
+	fours := n/1e4 | n%1e4<<32
+	hundreds := fours * 10486 >> 20 & 0x7f0000007f
+	twos := hundreds | (fours-100*hundreds)<<16
+	tens := twos * 103 >> 10 & 0x000f000f000f000f
+	return tens | (twos-10*tens)<<8
 }
 
 // AppendShortText is AppendText, except that a time has a fraction only when it is not zero.
