@@ -185,3 +185,49 @@ func TestSpillingNamesTheFolderItCannotUse(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestLargeHashedSidesPairEveryRow(t *testing.T) {
+	left, l := source(6, 3000, 50_000, 1<<33)
+	right, r := source(7, 70_000, 50_000, 1<<33)
+	l.Rows = 1e9
+	for _, key := range []int{1, 3} {
+		keyOf := func(r record) string { return []string{1: fmt.Sprint(r.key), 3: r.name}[key] }
+		byKey := map[string][]record{}
+		for _, b := range right {
+			byKey[keyOf(b)] = append(byKey[keyOf(b)], b)
+		}
+		var want []string
+		for _, a := range left {
+			for _, b := range byKey[keyOf(a)] {
+				want = append(want, fmt.Sprintf("%d %d ", a.id, b.id))
+			}
+		}
+		joined := rel.Filter(rel.Product(l, r), compute.Test(compute.Equal, l.Columns[key], r.Columns[key]))
+		if got, err := read(t, joined, []*compute.Expr{l.Columns[0], r.Columns[0]}, 0, 3); err != nil || len(want) == 0 || !slices.Equal(got, want) {
+			t.Errorf("on column %d: %v: %s", key, err, difference(got, want))
+		}
+	}
+}
+
+func TestDistinctAggregatesAtAnyMemoryLimit(t *testing.T) {
+	records, s := source(8, 40_000, 3000, 7)
+	names, rows := map[int64]map[string]bool{}, map[int64]int{}
+	for _, r := range records {
+		if rows[r.key]++; names[r.key] == nil {
+			names[r.key] = map[string]bool{}
+		}
+		names[r.key][r.name] = true
+	}
+	var want []string
+	for _, r := range records {
+		if rows[r.key] > 0 {
+			want = append(want, fmt.Sprintf("%d %d %d %d %d ", r.key, len(names[r.key]), rows[r.key], r.id, rows[r.key]))
+			rows[r.key] = 0
+		}
+	}
+	node, keys, results := rel.Group(s, s.Columns[1:2], []rel.Aggregate{
+		{Func: group.Count, Args: s.Columns[3:], Distinct: true, Type: bigint}, {Func: group.Count, Type: bigint},
+		{Func: group.First, Args: s.Columns[:1], Type: bigint}, {Func: group.Count, Args: s.Columns[:2], Distinct: true, Type: bigint},
+	})
+	check(t, node, append(keys, results...), want)
+}

@@ -13,6 +13,9 @@ import (
 // time. It takes nothing that appendCell would not, and stops at the first cell
 // that it cannot read.
 
+// AppendPlain converts cells from row to.Len() on, for as long as they are spelled as programs print the type of to.
+func AppendPlain(to, cells *batch.Vector) { Rule{Type: to.Type}.appendPlain(&Style{}, cells, to) }
+
 // appendPlain converts cells from row to.Len() on. It reports false if this rule has no such path.
 func (r Rule) appendPlain(style *Style, cells, to *batch.Vector) bool {
 	start := to.Len()

@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"ccvfs/batch"
 	"ccvfs/engine/exact/value"
 )
 
@@ -47,10 +48,12 @@ func (i interval) after(t time.Time) (time.Time, error) {
 		last := time.Date(int(months/12), time.Month(months%12+2), 0, 0, 0, 0, 0, time.UTC)
 		t = last.AddDate(0, 0, min(t.Day()-last.Day(), 0)).Add(t.Sub(value.Midnight(t)))
 	}
-	if t = value.Shift(t, i.microseconds); t.Year() < 1 || t.Year() > 9999 {
+	const first, end = (batch.MinDate + 366) * batch.Day, (batch.MaxDate + 1) * batch.Day // the years 1 to 9999
+	sum := t.UnixMicro() + i.microseconds
+	if sum < first || sum >= end {
 		return t, errNull
 	}
-	return t, nil
+	return time.UnixMicro(sum).UTC(), nil
 }
 
 // A field is a simple unit, with the digits that it takes in the result of EXTRACT.

@@ -8,6 +8,7 @@ import (
 
 	"ccvfs/batch"
 	"ccvfs/batch/column"
+	"ccvfs/engine/vector/compute"
 	"ccvfs/engine/vector/flow"
 	"ccvfs/engine/vector/keys"
 	"ccvfs/engine/vector/spill"
@@ -21,7 +22,7 @@ const (
 	fewValues = column.BatchRows / 4
 )
 
-// build reads the hashed side. It then indexes the keys and joins up each column, all in parallel.
+// build reads the hashed side. It then joins up the pieces of each column, and indexes the keys.
 func (j *joining) build(ctx context.Context, store *spill.Store, denseSpan int) error {
 	batches, err := flow.Gather(ctx, j.hashed.Rows, func(b *batch.Batch) (*batch.Batch, error) {
 		b = b.Clone()
@@ -30,33 +31,33 @@ func (j *joining) build(ctx context.Context, store *spill.Store, denseSpan int) 
 	if err != nil {
 		return err
 	}
-	j.rows = column.NewBatch(j.hashed.Types[j.keyCount:])
+	all := column.NewBatch(j.hashed.Types)
 	pieces := make([][]*batch.Vector, len(j.hashed.Types))
 	for _, b := range batches {
-		j.rows.Rows += b.Rows
+		all.Rows += b.Rows
 		for c, v := range b.Cols {
 			pieces[c] = append(pieces[c], v)
 		}
 	}
-	if j.rows.Rows >= math.MaxInt32 || slices.ContainsFunc(pieces, func(pieces []*batch.Vector) bool { return textSize(pieces) >= math.MaxUint32 }) {
+	if all.Rows >= math.MaxInt32 || slices.ContainsFunc(pieces, func(pieces []*batch.Vector) bool { return textSize(pieces) >= math.MaxUint32 }) {
 		return fmt.Errorf("%w: %s has over 2 billion rows, or 4 GiB in one column", spill.ErrMemory, purpose)
 	}
-	clear(pieces[:j.keyCount])
-	return batch.Each(ctx, flow.Count(1+len(j.rows.Cols), func(_ context.Context, i int, _ batch.Emit) error {
-		if i == 0 {
-			return j.index(batches, store, denseSpan)
+	err = batch.Each(ctx, flow.Count(len(all.Cols), func(_ context.Context, c int, _ batch.Emit) error {
+		v, size := all.Cols[c], column.Footprint(pieces[c])
+		if c >= j.keyCount {
+			pieces[c] = append(pieces[c], compute.Null(v.Type).Value)
 		}
-		c := j.keyCount + i - 1
-		v := j.rows.Cols[i-1]
 		if !concatCoded(v, pieces[c]) {
-			concat(v, pieces[c], j.rows.Rows)
+			concat(v, pieces[c])
 		}
-		size := v.Footprint() - column.Footprint(pieces[c])
-		for b := range batches {
-			batches[b].Cols[c], pieces[c][b] = nil, nil
-		}
-		return store.Reserve(size, purpose)
+		pieces[c] = nil
+		return store.Reserve(v.Footprint()-size, purpose)
 	}), nil)
+	if err != nil {
+		return err
+	}
+	j.rows = &batch.Batch{Rows: all.Rows, Cols: all.Cols[j.keyCount:]}
+	return j.index(ctx, &batch.Batch{Rows: all.Rows, Cols: all.Cols[:j.keyCount]}, store, denseSpan)
 }
 
 func textSize(pieces []*batch.Vector) (size int) {
@@ -66,13 +67,15 @@ func textSize(pieces []*batch.Vector) (size int) {
 	return size
 }
 
-// concat fills v with the pieces and then a NULL.
-func concat(v *batch.Vector, pieces []*batch.Vector, rows int) {
-	column.Reserve(v, rows+1, textSize(pieces))
+func concat(v *batch.Vector, pieces []*batch.Vector) {
+	rows := 0
+	for _, piece := range pieces {
+		rows += piece.Len()
+	}
+	column.Reserve(v, rows, textSize(pieces))
 	for _, piece := range pieces {
 		column.Append(v, piece)
 	}
-	v.AppendNull()
 }
 
 // concatCoded is concat for text with few values. It declines anything else.
@@ -81,11 +84,9 @@ func concatCoded(v *batch.Vector, pieces []*batch.Vector) bool {
 		return false
 	}
 	values := keys.New([]batch.Type{v.Type}, 0)
-	null := &batch.Vector{Type: v.Type}
-	null.AppendNull()
 	var scratch keys.Scratch
 	var ids []int32
-	for _, piece := range append(slices.Clip(pieces), null) {
+	for _, piece := range pieces {
 		added, _ := values.Add(&scratch, []*batch.Vector{piece}, piece.Len())
 		if ids = append(ids, added...); values.Len() > fewValues {
 			return false
@@ -95,25 +96,18 @@ func concatCoded(v *batch.Vector, pieces []*batch.Vector) bool {
 	return true
 }
 
-func (j *joining) index(batches []*batch.Batch, store *spill.Store, denseSpan int) error {
-	j.table = keys.New(j.hashed.Types[:j.keyCount], max(denseSpan, keys.MaxGap*j.rows.Rows))
-	ids := make([]int32, 0, j.rows.Rows)
-	var scratch keys.Scratch
-	var reserved int64
-	for _, b := range batches {
-		added, _ := j.table.Add(&scratch, b.Cols[:j.keyCount], b.Rows)
-		ids = append(ids, added...)
-		size := j.table.Footprint() + int64(12*len(ids))
-		if err := store.Reserve(size-reserved-column.Footprint(b.Cols[:j.keyCount]), purpose); err != nil {
-			return err
+func (j *joining) index(ctx context.Context, hashed *batch.Batch, store *spill.Store, denseSpan int) (err error) {
+	var ids []int32
+	if j.table, ids, err = keys.Index(ctx, j.hashed.Types[:j.keyCount], hashed, denseSpan); err != nil {
+		return err
+	}
+	for row, id := range ids {
+		if int(id) != row {
+			j.listMembers(ids)
+			break
 		}
-		reserved = size
-		clear(b.Cols[:j.keyCount])
 	}
-	if j.table.Len() < len(ids) || !slices.IsSorted(ids) {
-		j.listMembers(ids)
-	}
-	return nil
+	return store.Reserve(j.table.Footprint()-column.Filled(hashed.Cols)+int64(4*(len(j.starts)+len(j.members))), purpose)
 }
 
 func (j *joining) listMembers(ids []int32) {

@@ -16,8 +16,8 @@ type dense struct {
 	growing bool  // the last batch had new keys
 }
 
-// MaxGap is the values per key at which an array takes about as much memory as slots would.
-const MaxGap = 8
+// maxGap is the values per key at which an array takes about as much memory as slots would.
+const maxGap = 8
 
 func (d *dense) reset() { d.next, d.null = d.next[:0], 0 }
 
@@ -103,7 +103,7 @@ func (d *dense) cover(v *batch.Vector, keys int) bool {
 		low, high = min(low, oldLow), max(high, oldHigh)
 	}
 	const far = 1 << 62 // leaves room for the margin
-	if low < -far || high > far || uint64(high-low) >= uint64(max(d.freeSpan, MaxGap*keys)) {
+	if low < -far || high > far || uint64(high-low) >= uint64(max(d.freeSpan, maxGap*keys)) {
 		return false
 	}
 	if low < oldLow {

@@ -1,5 +1,5 @@
 // Package keys numbers the distinct rows of some vectors. Grouping, joins, IN and
-// the memory of function results all rest on it. It may import batch.
+// the memory of function results all rest on it. It may import batch and flow.
 package keys
 
 import (

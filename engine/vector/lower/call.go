@@ -38,6 +38,16 @@ func (s *statement) withFallback(op compute.Op, e sql.Expression, args ...typed)
 	return s.fromTemplate(op, withArgs(s.ctx, e, fields...), args)
 }
 
+// withShortcut is e, by a function that is faster than remembering its results and may hand rows to that of the row path. It appends to an empty vector.
+func (s *statement) withShortcut(e sql.Expression, shortcut func(rowPath compute.Function) compute.Function, args ...typed) *compute.Expr {
+	lowered := s.withFallback(compute.Direct, e, args...)
+	if !s.shortened[lowered] {
+		rowPath := lowered.Function
+		s.shortened[lowered], lowered.Function = true, func() compute.Function { return shortcut(rowPath()) }
+	}
+	return lowered
+}
+
 // call leaves e to the row path. first, if set, replaces its first argument.
 func (b *binder) call(e sql.Expression, first *typed) *compute.Expr {
 	t := &template{binder: b, first: first}

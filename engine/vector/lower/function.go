@@ -57,6 +57,8 @@ func (b *binder) function(e *scalar.Call) *compute.Expr {
 		return b.cast(b.expr(e.Args[0]), e)
 	case e.Name == "case" || e.Name == "coalesce":
 		return b.choice(e, t)
+	case (e.Name == "greatest" || e.Name == "least") && byBytes(e.Type(b.ctx)) && len(e.Args) <= 8:
+		return b.extreme(e, t)
 	case e.Name == "unplanned":
 		return b.expr(e.Args[0]).Expr
 	case e.Name == "in subquery":
@@ -159,33 +161,22 @@ func (b *binder) choice(e *scalar.Call, t batch.Type) *compute.Expr {
 	return chosen
 }
 
-// convert casts a lowered expression.
-func (s *statement) convert(e typed, to sql.Type) typed {
-	if cast, ok := scalar.Cast(s.ctx, placeholder(0, e), to).(*scalar.Call); ok {
-		return typed{s.intern(s.cast(e, cast)), to}
-	}
-	return typed{e.Expr, to}
-}
-
-// cast is the given cast of another operand.
-func (s *statement) cast(operand typed, cast *scalar.Call) *compute.Expr {
-	target := cast.Type(s.ctx)
-	from, to := operand.Type, boxing.BatchType(target)
-	unsigned := value.KindOf(target) == value.Uint
-	switch {
-	case from.Kind == batch.Text && to == batch.Type{Kind: batch.Text} && operand.boxed != types.Null,
-		to.Kind == batch.BigInt && from.Kind.Exact() && from.Kind <= batch.BigInt:
-		return operand.Expr
-	case operand.Op == compute.Constant:
-		boxed := boxing.Box(operand.Value, 0, operand.boxed)
-		if folded := s.constant(withArgs(s.ctx, cast, expression.NewLiteral(boxed, operand.boxed))); folded != nil {
-			return folded
+// extreme keeps the earlier of equal values. Where neither comparison holds, one of them is NULL.
+func (b *binder) extreme(e *scalar.Call, t batch.Type) *compute.Expr {
+	var best *compute.Expr
+	for _, arg := range e.Args {
+		next := b.convert(b.expr(arg), e.Type(b.ctx)).Expr
+		if best == nil {
+			best = next
+			continue
 		}
-	case from.Kind.Exact() && isNumber(to) && !unsigned,
-		from.Kind == batch.Date && to.Kind == batch.DateTime,
-		from.Kind == batch.Time && to.Kind == batch.Time,
-		from.Kind == batch.DateTime && to.Kind >= batch.Date:
-		return s.withFallback(compute.Cast, cast, operand)
+		low, high := best, next
+		if e.Name == "least" {
+			low, high = high, low
+		}
+		best = &compute.Expr{Op: compute.Case, Type: t, Args: []*compute.Expr{
+			compute.Test(compute.Less, low, high), next, compute.Test(compute.LessOrEqual, high, low), best, compute.Null(t),
+		}}
 	}
-	return s.withFallback(compute.Call, cast, operand)
+	return best
 }

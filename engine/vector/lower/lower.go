@@ -1,6 +1,6 @@
 // Package lower translates go-mysql-server's finished plans into relations on
 // batches, as far up from each table as it can, and leaves the rest on the row
-// path. It may import engine/boxing, engine/exact, catalog and the packages beside it.
+// path. It may import engine/boxing, engine/exact, catalog, tables and the packages beside it.
 package lower
 
 import (
@@ -28,6 +28,7 @@ type statement struct {
 
 	interned   map[string]*compute.Expr
 	signatures map[*compute.Expr]string // of templates
+	shortened  map[*compute.Expr]bool
 	origins    map[*rel.Source]origin
 
 	scans                     []Scan
@@ -42,6 +43,7 @@ func Plan(ctx *sql.Context, analyzed sql.Node, enabled bool, budget *spill.Budge
 	s := &statement{
 		ctx: ctx, budget: budget, enabled: enabled,
 		interned: map[string]*compute.Expr{}, signatures: map[*compute.Expr]string{}, origins: map[*rel.Source]origin{},
+		shortened: map[*compute.Expr]bool{},
 	}
 	planned := s.draft(analyzed, scope{}).finish(nil)
 	return planned, s.err
