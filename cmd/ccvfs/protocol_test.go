@@ -223,7 +223,7 @@ func TestLimits(t *testing.T) {
 	wantCode(t, s.DB(t), 1040, "SELECT 1")
 
 	db := serve(t, dir, "--memory-limit", "100MiB").DB(t)
-	_, err := ask(t.Context(), db, "SELECT a.note, ROW_NUMBER() OVER (ORDER BY b.note) FROM t a, t b")
+	_, err := ask(t.Context(), db, "SELECT a.note, ROW_NUMBER() OVER (ORDER BY RAND()) FROM t a, t b") // RAND keeps it off the batches, which would spill
 	if !strings.Contains(fmt.Sprint(err), "--memory-limit") {
 		t.Errorf("a statement beyond the memory limit gave %v", err)
 	}

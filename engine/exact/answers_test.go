@@ -101,6 +101,12 @@ func TestAnswers(t *testing.T) {
 		{"SELECT id, @n := @n + 1 FROM sales, (SELECT @n := 0) start ORDER BY amount DESC", "1,1|4,2|2,3|3,4"},
 		{"SET @t = 0; SELECT @t := @t + amount FROM sales WHERE id <> 3; SELECT @t", "13.75"},
 		{"SET @d = DATE '2024-01-31'; SELECT MAX(at) INTO @at FROM sales; DO @x := 1; SELECT @d, @at, @x", "2024-01-31,2024-12-30 23:30:00,1"},
+		{"SELECT MAX(r) < 0.5 FROM (SELECT RAND() r FROM sales a, sales b, sales c HAVING r < 0.5) v", "1"},
+		{"SET @n = 0; SELECT @n := @n + 1 AS n FROM sales ORDER BY n DESC", "4|3|2|1"},
+		{"SELECT COUNT(*) FROM (SELECT a.region, 1 k FROM sales a, sales b, sales c) x JOIN (SELECT UPPER(a.region) region, 1 k FROM sales a, sales b, sales c) y" +
+			" ON x.k = y.k AND x.region COLLATE utf8mb4_0900_ai_ci = y.region", "2560"},
+		{"SELECT FORMAT(1234.565, 2, 'de_DE')", "1.234,57"},
+		{"SELECT FORMAT(meter, 0, 'de_DE') FROM sales", "!15 digits"},
 		{"SELECT id INTO @a FROM sales", "!more than one row"},
 		{"SELECT UPPER(CONCAT(region, CHAR(33))), CONVERT(at USING utf8), CONVERT('é东' USING latin1) FROM sales LIMIT 1", "EAST!,2024-12-30 23:30:00,é?"},
 		{"SELECT * FROM (VALUES ROW('上海'), ROW('北京'), ROW('重庆')) v (city) ORDER BY CONVERT(city USING gbk)", "北京|上海|重庆"},

@@ -43,8 +43,8 @@ func Install(a *analyzer.Analyzer) {
 			case "simplifyFilters", "pushdownSubqueryAliasFilters", "pushFilters":
 				rule.Apply = unless(rule.Apply, isVolatile, isOuterLateral, isLargeFilter)
 			case "optimizeJoins":
-				rule.Apply = unlessCorrelated(unless(rule.Apply, joinsOnSubquery, isLongJoin))
-			case "insertTopN", "insertTopNNodes":
+				rule.Apply = unlessCorrelated(unless(rule.Apply, joinsOnSubquery, joinsOnCollation, isLongJoin))
+			case "insertTopNNodes":
 				rule.Apply = unless(rule.Apply, isFarLimit)
 			case "hoistOutOfScopeFilters", "unnestInSubqueries": // both lose rows, under NOT EXISTS and NOT IN
 				continue

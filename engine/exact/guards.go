@@ -5,6 +5,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
@@ -79,6 +80,15 @@ func joinsOnSubquery(ctx *sql.Context, node sql.Node) bool {
 		_, ok := e.(*plan.Subquery)
 		return ok
 	}))
+}
+
+// joinsOnCollation finds a join of text that may be equal though its bytes differ, which a hash join would go by.
+func joinsOnCollation(ctx *sql.Context, node sql.Node) bool {
+	_, ok := node.(*plan.JoinNode)
+	return ok && hasExpression(ctx, node, func(e sql.Expression) bool {
+		comparison, ok := e.(expression.Comparer)
+		return ok && isCollated(&sql.Column{Type: comparison.Left().Type(ctx)})
+	})
 }
 
 // isLongJoin finds a join of which trying every order takes minutes. Batch operators order joins by themselves.

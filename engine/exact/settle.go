@@ -73,6 +73,8 @@ func (s *settler) settleTree(ctx *sql.Context, node sql.Node) (_ sql.Node, err e
 		if slices.ContainsFunc(n.Schema(ctx), isCollated) {
 			node, err = distinct(ctx, n.Child)
 		}
+	case *plan.Project:
+		node, err = computeOnce(ctx, n)
 	case *plan.JSONTable:
 		node, err = scalar.JSONTable(ctx, n)
 	case *plan.SubqueryAlias:
@@ -82,6 +84,30 @@ func (s *settler) settleTree(ctx *sql.Context, node sql.Node) (_ sql.Node, err e
 		return nil, err
 	}
 	return changeExpressions(ctx, node, func(e sql.Expression) (sql.Expression, error) { return s.settle(ctx, e) })
+}
+
+// computeOnce makes a result such as RAND() the value that was sorted or filtered, where the planner would compute it again.
+func computeOnce(ctx *sql.Context, results *plan.Project) (sql.Node, error) {
+	below := results.Child
+	if sort, ok := below.(*plan.Sort); ok {
+		below = sort.Child
+	}
+	if having, ok := below.(*plan.Having); ok {
+		below = having.Child
+	}
+	first, ok := below.(*plan.Project)
+	if !ok || !isVolatile(ctx, first) {
+		return results, nil
+	}
+	computed := idsOf(first)
+	return changeExpressions(ctx, results, func(e sql.Expression) (sql.Expression, error) {
+		if alias, ok := e.(*expression.Alias); ok && alias.Id() != 0 && slices.Contains(computed, alias.Id()) {
+			return changeChildren(ctx, alias, func(sql.Expression) (sql.Expression, error) {
+				return expression.NewGetField(int(alias.Id()), alias.Type(ctx), alias.Name(), true), nil
+			})
+		}
+		return e, nil
+	})
 }
 
 // settleRecursion casts a part of a recursive table to the types of the first part.

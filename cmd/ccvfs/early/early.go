@@ -1,6 +1,6 @@
-// Package early spares the start of the program its first garbage collections, which would
-// run while the libraries build tables that stay. Go initializes packages in the order of their
-// paths once their imports are ready, so this one must import only the standard library.
+// Package early puts off the garbage collections that would run while the libraries build their
+// tables, and as the ballast is made. A short query then needs none. Go initializes packages in the
+// order of their paths once their imports are ready, so this one must import only the standard library.
 package early
 
 import (
@@ -10,8 +10,7 @@ import (
 )
 
 func init() {
-	// The first collection comes at this percentage of 4 MiB.
-	const first = 1600
+	const first = 1600 // percent, of a heap of about 3 MiB, until the next collection
 	if os.Getenv("GOGC") == "" {
 		usual := debug.SetGCPercent(first)
 		runtime.AddCleanup(new([64]byte), func(int) { debug.SetGCPercent(usual) }, 0)

@@ -54,10 +54,10 @@ func convertBase(text string, from, to int64) (any, error) {
 	return strings.ToUpper(strconv.FormatUint(n, target)), nil
 }
 
-// format groups thousands. With a locale it is go-mysql-server's.
+// format groups thousands.
 func format(s site) sql.Expression {
 	if s.takes(2, 3); len(s.args) == 3 {
-		return builtin("nit")(s)
+		return formatInLocale(s)
 	}
 	number := precise(s.args[0])
 	if s.kind(0) == value.Double {
@@ -71,4 +71,18 @@ func format(s site) sql.Expression {
 		}
 		return digits, nil
 	})(s.with(number, s.args[1]))
+}
+
+// formatInLocale is go-mysql-server's, which goes through a double, for the numbers that come through whole.
+func formatInLocale(s site) sql.Expression {
+	const digitsOfDouble = 15
+	rounded := s.bind("round", s.args[0], s.bind("greatest", toKind(s.ctx, s.args[1], types.Int64), literal(0)))
+	short := fn1(value.Loose, func(d *apd.Decimal) (any, error) {
+		d, err := value.Fit(d, value.Loose)
+		if err == nil && d.NumDigits() > digitsOfDouble {
+			err = value.Unsupported("FORMAT of more than 15 digits with a locale")
+		}
+		return d, err
+	})(site{s.ctx, "number", []sql.Expression{rounded}})
+	return builtin("nit")(s.with(short, s.args[1], s.args[2]))
 }
