@@ -33,7 +33,7 @@ func queriesCold(b *Bench, tables map[string]string) error {
 		fmt.Fprintf(&polars, "%s = lambda: pl.scan_csv(%q, try_parse_dates=True)\n", name, path)
 		fmt.Fprintf(&clickHouse, "session.query(%q);", fmt.Sprintf("CREATE VIEW %s AS SELECT * FROM file('%s', CSVWithNames)", name, path))
 	}
-	ratios, err := queriesCompare(b, "cold", 0.8, []string{"--no-cache"}, queriesDuckDB(duckDB.String()), queriesPolars(polars.String()), queriesClickHouse(clickHouse.String()))
+	ratios, err := queriesCompare(b, "cold", 0.8, queriesList(), []string{"--no-cache"}, queriesDuckDB(duckDB.String()), queriesPolars(polars.String()), queriesClickHouse(clickHouse.String()))
 	if len(ratios) > 0 {
 		b.Report("cold: geometric mean against the fastest peer", fmt.Sprintf("%.2fx", geometricMean(ratios)), "2x", geometricMean(ratios) >= 2)
 	}
@@ -45,11 +45,12 @@ func queriesCached(b *Bench, tables map[string]string) error {
 	for name, path := range tables {
 		fmt.Fprintf(&load, "CREATE TABLE %s AS FROM '%s';", name, path)
 	}
-	ratios, err := queriesCompare(b, "cached", 1, nil, queriesDuckDB(load.String()))
+	ratios, err := queriesCompare(b, "cached", 1, queriesList(), nil, queriesDuckDB(load.String()))
 	if len(ratios) > 0 {
 		b.Report("cached: geometric mean against loaded tables", fmt.Sprintf("%.2fx", geometricMean(ratios)), "1x, aiming for 2x", geometricMean(ratios) >= 1)
 	}
-	return err
+	_, otherErr := queriesCompare(b, "cached, other shapes", 1, queriesOtherShapes(), nil, queriesDuckDB(load.String()))
+	return errors.Join(err, otherErr)
 }
 
 func geometricMean(ratios []float64) float64 {
@@ -61,8 +62,8 @@ func geometricMean(ratios []float64) float64 {
 }
 
 // queriesCompare runs every query once untimed, which fills the cache if there is one, and then against the peers.
-func queriesCompare(b *Bench, state string, target float64, flags []string, peers ...*queriesPeer) (ratios []float64, err error) {
-	wanted := slices.DeleteFunc(queriesList(), func(q queriesQuery) bool { return !b.Wants(state + ": " + q.name) })
+func queriesCompare(b *Bench, state string, target float64, list []queriesQuery, flags []string, peers ...*queriesPeer) (ratios []float64, err error) {
+	wanted := slices.DeleteFunc(list, func(q queriesQuery) bool { return !b.Wants(state + ": " + q.name) })
 	if len(wanted) == 0 {
 		return nil, nil
 	}

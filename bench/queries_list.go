@@ -114,3 +114,23 @@ func queriesList() []queriesQuery {
 				.agg(mean=c('revenue').mean()).sort('bucket')`},
 	}
 }
+
+// queriesOtherShapes are what analysts also write. They are timed only on cached columns, and count for no mean.
+func queriesOtherShapes() []queriesQuery {
+	return []queriesQuery{
+		{name: "latest row of each user", sql: `SELECT COUNT(*) AS n, SUM(revenue) AS total FROM
+			(SELECT revenue, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY event_time DESC, watch_id) AS place FROM hits) AS ranked WHERE place = 1`},
+		{name: "running total", sql: `SELECT MAX(spent) AS most FROM
+			(SELECT SUM(o_totalprice) OVER (PARTITION BY o_custkey ORDER BY o_orderdate, o_orderkey) AS spent FROM orders) AS running`},
+		{name: "GROUP_CONCAT", sql: `SELECT MAX(LENGTH(states)) AS longest FROM (SELECT GROUP_CONCAT(o_orderstatus) AS states FROM orders GROUP BY o_custkey) AS lists`},
+		{name: "standard deviation", sql: `SELECT width, ROUND(STDDEV_POP(revenue), 3) AS spread FROM hits GROUP BY width ORDER BY width`},
+		{name: "ROLLUP", sql: `SELECT SUM(l_quantity) AS qty FROM lineitem GROUP BY l_returnflag, l_shipmode WITH ROLLUP ORDER BY qty`,
+			peerSQL: `SELECT SUM(l_quantity) AS qty FROM lineitem GROUP BY ROLLUP (l_returnflag, l_shipmode) ORDER BY qty`},
+		{name: "histogram", sql: `SELECT FLOOR(l_extendedprice / 10000) AS bin, COUNT(*) AS n FROM lineitem GROUP BY 1 ORDER BY 1`,
+			peerSQL: `SELECT CAST(FLOOR(l_extendedprice / 10000) AS BIGINT) AS bin, COUNT(*) AS n FROM lineitem GROUP BY 1 ORDER BY 1`},
+		{name: "text functions", sql: `SELECT UPPER(SUBSTRING(url, 9, 4)) AS site, COUNT(*) AS n FROM hits GROUP BY 1 ORDER BY 1`},
+		{name: "regular expression", sql: `SELECT COUNT(*) AS n FROM hits WHERE url REGEXP 'shop.*[0-9]{5}$'`,
+			peerSQL: `SELECT COUNT(*) AS n FROM hits WHERE regexp_matches(url, 'shop.*[0-9]{5}$')`},
+		{name: "join of two large tables", sql: `SELECT COUNT(*) AS n, SUM(b.revenue) AS total FROM hits AS a JOIN hits AS b ON a.watch_id = b.watch_id`},
+	}
+}

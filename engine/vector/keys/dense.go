@@ -33,20 +33,19 @@ func (d *dense) add(s *Scratch, v *batch.Vector, count int) bool {
 	if !d.cover(v, count+len(ids)) {
 		return false
 	}
-	next, low, fresh, added := d.next, d.low, batch.Resize(s.fresh, len(ids)), 0
+	next, low, nulls := d.next, d.low, v.Nulls
 	for row, n := range v.Ints {
 		place := &d.null
-		if !v.Nulls.Has(row) {
+		if !nulls.Has(row) {
 			place = &next[n-low]
 		}
-		id := *place
-		isNew := column.Bit(id == 0)
-		fresh[added] = int32(row)
-		added += isNew
-		id |= int32((count + added) & -isNew)
-		*place, ids[row] = id, id-1
+		if *place == 0 {
+			s.fresh = append(s.fresh, int32(row))
+			*place = int32(count + len(s.fresh))
+		}
+		ids[row] = *place - 1
 	}
-	s.fresh, d.growing = fresh[:added], added > 0
+	d.growing = len(s.fresh) > 0
 	return true
 }
 
