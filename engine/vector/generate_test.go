@@ -33,7 +33,7 @@ var grammar = map[string][]string{
 		"<int> <cmp> <int>", "<number> <cmp> <number>", "<text> <cmp> <text>", "<moment> <cmp> <moment>", "<exact> BETWEEN <exact> AND 10",
 		"(<test> AND <test>)", "(<test> OR <test>)", "(<test> AND <test>)", "(<test> OR <test>)", "NOT (<test>)", "((<test>) IS TRUE)", "<value> IS NOT NULL",
 		"<int> IN (1, 2, 40)", "<exact> NOT IN (0.5, 3, NULL)", "<text> IN ('a', '华北', 'a longer piece of text')", "@.code NOT IN ('A', '')",
-		"<text> LIKE <pattern>", "<text> NOT LIKE <pattern>", "@.s COLLATE utf8mb4_0900_ai_ci <cmp> @.code", "@.ts >= '2024-12-30 10:00'"},
+		"<text> LIKE <pattern>", "<text> REGEXP '^a.|8$'", "<text> NOT LIKE <pattern>", "@.s COLLATE utf8mb4_0900_ai_ci <cmp> @.code", "@.ts >= '2024-12-30 10:00'"},
 	"pattern": {"'a%'", "'%c'", "'%e%t%'", "'_'", "'a_c'", `'a\_c'`, `'%\%'`, "'华_%'", "'%_b_%'", "''", "'%'", "'%8_'", "'a%a%'"},
 	"aggregate": {"COUNT(*)", "COUNT(<value>)", "SUM(<exact>)", "SUM(@.huge)", "SUM(@.f)", "AVG(<exact>)", "MIN(<value>)", "MAX(<value>)", "SUM(1)",
 		"COUNT(DISTINCT <value>)", "COUNT(DISTINCT @.k, @.code)", "SUM(DISTINCT <exact>)", "BIT_OR(@.flag)", "BIT_AND(<int>)", "BIT_XOR(<exact>)",

@@ -16,10 +16,8 @@ import (
 
 func patterns() library {
 	return library{
-		"like": optional(2, orByByte(like), `\`),
-		"regexp_like": optional(2, regular(types.Boolean, "", func(m match) (any, error) {
-			return m.pattern.MatchString(m.text), nil
-		}), ""),
+		"like":           optional(2, orByByte(like), `\`),
+		"regexp_like":    optional(2, regexpLike, ""),
 		"regexp_instr":   optional(2, regular(types.Int64, "iii", regexpInstr), 1, 1, 0, ""),
 		"regexp_substr":  optional(2, regular(types.LongText, "ii", regexpSubstr), 1, 1, ""),
 		"regexp_replace": optional(3, regular(types.LongText, "tii", regexpReplace), 1, 0, ""),
@@ -37,6 +35,7 @@ func remembering[T any](compile func(pattern, options string) (T, error)) func(p
 		if e := last.Load(); e != nil && e.pattern == pattern && e.options == options {
 			return e.compiled, nil
 		}
+		pattern, options = strings.Clone(pattern), strings.Clone(options) // they may be lent
 		compiled, err := compile(pattern, options)
 		if err == nil {
 			last.Store(&entry{pattern, options, compiled})
@@ -114,15 +113,28 @@ type match struct {
 	numbers     []int64 // position, occurrence and return option
 }
 
+// regexps returns how to compile a pattern with its flags. Without any, the collation says whether case matters.
+func (s site) regexps() func(pattern, flags string) (*regexp.Regexp, error) {
+	collation, _ := s.with(s.args[:2]...).collation()
+	defaults := "c"
+	if strings.HasSuffix(collation.Name(), "_ci") && !s.hasKind(value.Bytes) {
+		defaults = "i"
+	}
+	return remembering(func(pattern, flags string) (*regexp.Regexp, error) { return compileRegexp(pattern, defaults+flags) })
+}
+
+func regexpLike(s site) sql.Expression {
+	compile := s.regexps()
+	return fn3(types.Boolean, func(text, pattern, flags string) (bool, error) {
+		compiled, err := compile(pattern, flags)
+		return err == nil && compiled.MatchString(text), err
+	})(s)
+}
+
 // regular binds a function of text, a pattern, further parameters (t for text, i for an integer) and flags.
 func regular(typ sql.Type, further string, f func(match) (any, error)) binder {
 	return func(s site) sql.Expression {
-		collation, _ := s.with(s.args[:2]...).collation()
-		defaults := "c"
-		if strings.HasSuffix(collation.Name(), "_ci") && !s.hasKind(value.Bytes) {
-			defaults = "i"
-		}
-		compile := remembering(compileRegexp)
+		compile := s.regexps()
 		parameters := "tt" + further + "t"
 		var text func(any) string
 		var number func(any) int64
@@ -145,7 +157,7 @@ func regular(typ sql.Type, further string, f func(match) (any, error)) binder {
 			if len(m.numbers) > 0 && (m.numbers[0] < 1 || m.numbers[0] > length(m.text)+1) {
 				return nil, mysql.NewSQLError(3686, "HY000", "Index out of bounds in regular expression search.")
 			}
-			if m.pattern, err = compile(text(values[1]), defaults+text(values[len(values)-1])); err != nil {
+			if m.pattern, err = compile(text(values[1]), text(values[len(values)-1])); err != nil {
 				return nil, err
 			}
 			return f(m)

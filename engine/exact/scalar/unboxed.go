@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"ccvfs/batch"
+	"ccvfs/batch/column"
 )
 
 // Unboxed appends to out what a function makes of the given rows of its arguments. It takes
@@ -54,6 +55,7 @@ func writer[T any]() func(*batch.Vector, T) {
 	for _, candidate := range []any{
 		(*batch.Vector).AppendString,
 		(*batch.Vector).AppendInt,
+		func(v *batch.Vector, b bool) { v.AppendInt(int64(column.Bit(b))) },
 		func(v *batch.Vector, f float64) { v.Floats = append(v.Floats, f) },
 		func(v *batch.Vector, t time.Time) {
 			n := t.UnixMicro()

@@ -21,6 +21,7 @@ const (
 
 var textSeed = maphash.MakeSeed()
 
+// mix multiplies twice: after once, keys that step evenly pile up in a few slots.
 func mix(word uint64) uint64 {
 	word *= golden
 	return (word ^ word>>32) * golden

@@ -41,6 +41,7 @@ type Scratch struct {
 	hashes     []uint64
 	ids, fresh []int32
 	doubtful   []int32
+	listed     []int32
 	touched    byte
 	coded      column.Coded
 	spread     []int32
@@ -114,7 +115,7 @@ func (t *Table) Add(s *Scratch, cols []*batch.Vector, rows int) (ids, fresh []in
 
 // Find returns the id of each row, or Missing. Calls may overlap while nothing is added.
 func (t *Table) Find(s *Scratch, cols []*batch.Vector, rows int) []int32 {
-	s.ids = batch.Resize(s.ids, rows)
+	s.ids, s.fresh = batch.Resize(s.ids, rows), s.fresh[:0]
 	if t.dense.on || t.Len() == 0 {
 		t.dense.find(s.ids, cols)
 		return s.ids

@@ -51,10 +51,11 @@ func (t *Table) doubt(s *Scratch, c int, v *batch.Vector) {
 		keptWords = t.words[c]
 	}
 	if s.words[c].hashed {
-		s.touchText(kept)
-		for row, id := range ids {
-			if id != Missing && !bytes.Equal(v.Bytes(row), kept.Bytes(int(id))) {
-				s.doubtful = append(s.doubtful, int32(row))
+		found := s.found()
+		s.touchText(kept, found)
+		for _, row := range found {
+			if !bytes.Equal(v.Bytes(int(row)), kept.Bytes(int(ids[row]))) {
+				s.doubtful = append(s.doubtful, row)
 			}
 		}
 	} else {
@@ -74,14 +75,28 @@ func (t *Table) doubt(s *Scratch, c int, v *batch.Vector) {
 	}
 }
 
-// touchText loads the text of the ids in a large table, in a loop without branches, where the cache misses overlap.
-func (s *Scratch) touchText(kept *batch.Vector) {
+// found lists the rows that have an id which they did not bring themselves.
+func (s *Scratch) found() []int32 {
+	s.listed = append(s.listed[:0], s.ids...)
+	rows, count := s.listed, 0
+	for _, row := range s.fresh {
+		rows[row] = Missing
+	}
+	for row, id := range rows {
+		rows[count] = int32(row)
+		count += column.Bit(id != Missing)
+	}
+	return rows[:count]
+}
+
+// touchText loads the text of some rows' keys from a large table, in a loop without branches, where the cache misses overlap.
+func (s *Scratch) touchText(kept *batch.Vector, rows []int32) {
 	if len(kept.Data) < 1<<20 {
 		return
 	}
 	sum, last := byte(0), uint32(len(kept.Data)-1)
-	for _, id := range s.ids {
-		span := kept.Spans[id&^(id>>31)]
+	for _, row := range rows {
+		span := kept.Spans[s.ids[row]]
 		sum += kept.Data[min(span.Start, last)] + kept.Data[min(span.End, last)]
 	}
 	s.touched = sum

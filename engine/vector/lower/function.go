@@ -102,10 +102,11 @@ func roundsToItsScale(e *scalar.Call, t batch.Type) bool {
 	return err == nil && places == int64(t.Scale)
 }
 
-// direct runs a function on vectors. Its results are remembered only for a date, of which there are few.
+// direct runs a function on vectors. Its results are remembered only for a date, of which there are few, or if it is slow.
 func (b *binder) direct(e *scalar.Call) *compute.Expr {
 	args, op := b.exprs(e.Args), compute.Direct
-	if varying := slices.DeleteFunc(exprsOf(args), func(arg *compute.Expr) bool { return arg.Op == compute.Constant }); len(varying) == 1 && varying[0].Type.Kind == batch.Date {
+	varying := slices.DeleteFunc(exprsOf(args), func(arg *compute.Expr) bool { return arg.Op == compute.Constant })
+	if len(varying) == 1 && varying[0].Type.Kind == batch.Date || e.Name == "regexp_like" {
 		op = compute.Call
 	}
 	lowered := b.withFallback(op, e, args...)
