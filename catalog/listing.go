@@ -84,7 +84,7 @@ func (s *Schema) listings(ctx context.Context, opens func(book named) bool) ([]L
 	if err != nil {
 		return nil, err
 	}
-	refs, _ := s.references(ctx, folder, upTo(len(folder.files)), opens)
+	refs, _ := s.references(ctx, folder, upTo[int](len(folder.files)), opens)
 	for _, m := range s.mapped() {
 		refs = append(refs, reference{name: m.name, source: s.Source, path: m.table})
 	}

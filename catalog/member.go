@@ -82,7 +82,9 @@ func (m *member) open(ctx context.Context, name string) (tables.Input, tables.Fo
 		return tables.Input{}, nil, err
 	}
 	in := tables.Input{Name: choice.Stem, Member: name, Codec: choice.Codec, Archive: m.archive, Settings: m.Settings}
-	in.Path, in.URL = m.source.Locate(m.entry.Path)
+	if len(m.Declared)+len(m.Appended) > 0 { // only these can be metadata
+		in.Path, in.URL = m.source.Locate(m.entry.Path)
+	}
 	if m.slice != nil {
 		in.Slice = *m.slice
 	}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"ccvfs/batch"
 	"ccvfs/settings"
@@ -38,9 +39,9 @@ func (t *Table) readPaths() {
 			}
 		}
 	}
-	t.paths = &batch.Batch{Rows: len(t.members)}
+	paths := &batch.Batch{Rows: len(t.members)}
 	add := func(name string, vector *batch.Vector, hidden bool) {
-		t.paths.Cols = append(t.paths.Cols, vector)
+		paths.Cols = append(paths.Cols, vector)
 		t.pathColumns = append(t.pathColumns, Column{Column: batch.Column{Name: name, Type: vector.Type}, Hidden: hidden, PerFile: true})
 	}
 	if t.folders = t.portion.Folders; len(t.portion.Files) == 0 {
@@ -54,11 +55,14 @@ func (t *Table) readPaths() {
 	}
 	varchar := batch.Type{Size: 512}
 	files, addresses := &batch.Vector{Type: varchar}, &batch.Vector{Type: varchar}
-	for _, m := range t.members {
-		full, address := m.source.Locate(m.entry.Path)
-		files.AppendString(strings.ToValidUTF8(full, "\ufffd"))
-		addresses.AppendString(address)
-	}
+	t.paths = sync.OnceValue(func() *batch.Batch {
+		for _, m := range t.members {
+			full, address := m.source.Locate(m.entry.Path)
+			files.AppendString(strings.ToValidUTF8(full, "\ufffd"))
+			addresses.AppendString(address)
+		}
+		return paths
+	})
 	add(FileColumn, files, !t.Settings.WithMetaFields)
 	add(URLColumn, addresses, !t.Settings.WithMetaFields)
 	t.pathColumns = append(t.pathColumns,

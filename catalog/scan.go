@@ -54,12 +54,11 @@ func (b *BadRow) Error() string {
 // keep lists the members that a scan reads, and their rows in t.paths.
 func (t *Table) keep(scan Scan) (members []*member, rows []int32, err error) {
 	if scan.KeepFiles != nil {
-		rows, err = scan.KeepFiles(t.paths)
+		rows, err = scan.KeepFiles(t.paths())
 	} else {
-		for row := range t.members {
-			rows = append(rows, int32(row))
-		}
+		rows = upTo[int32](len(t.members))
 	}
+	members = make([]*member, 0, len(rows))
 	for _, row := range rows {
 		members = append(members, t.members[row])
 	}
@@ -271,7 +270,8 @@ func (s *scanner) readFile(ctx context.Context, p *piece, fill *cache.Fill) (bat
 	if err != nil {
 		return nil, m.explain(p.name, nil, err)
 	}
-	explain := func(err error) error { return p.note(m.explain(p.name, in.File, err)) }
+	file := in.File // so that the rest need not outlive this call
+	explain := func(err error) error { return p.note(m.explain(p.name, file, err)) }
 	want := tables.Want{Columns: s.places, Verbatim: s.verbatim, Reject: func(ctx context.Context, fault batch.Fault) error {
 		fill.Abandon()
 		return s.reject(ctx, BadRow{File: p.path(), Fault: fault, Unit: p.file.Outline().Unit})
@@ -282,13 +282,13 @@ func (s *scanner) readFile(ctx context.Context, p *piece, fill *cache.Fill) (bat
 	}
 	var stream batch.Stream
 	if err := batch.Guard(func() (err error) { stream, err = p.reader.Scan(ctx, in, want); return err }); err != nil {
-		return nil, errors.Join(explain(err), in.File.Close())
+		return nil, errors.Join(explain(err), file.Close())
 	}
 	return batch.Finally(batch.MapErrors(tables.WarnIn(ctx, stream), explain), func(bool) error {
 		if len(s.table.members) > 1 {
 			m.release()
 		}
-		return in.File.Close()
+		return file.Close()
 	}), nil
 }
 
@@ -341,7 +341,7 @@ type arranged struct {
 	constants []batch.Vector
 }
 
-func (a *arranged) arrange(b *batch.Batch, outputs []int, paths *batch.Batch, pathRow int) *batch.Batch {
+func (a *arranged) arrange(b *batch.Batch, outputs []int, paths func() *batch.Batch, pathRow int) *batch.Batch {
 	a.out.Rows, a.out.Cols = b.Rows, batch.Resize(a.out.Cols, len(outputs))
 	a.constants = batch.Resize(a.constants, len(outputs))
 	for i, output := range outputs {
@@ -349,7 +349,7 @@ func (a *arranged) arrange(b *batch.Batch, outputs []int, paths *batch.Batch, pa
 			a.out.Cols[i] = b.Cols[output]
 			continue
 		}
-		a.constants[i].Repeat(paths.Cols[-1-output], pathRow, b.Rows)
+		a.constants[i].Repeat(paths().Cols[-1-output], pathRow, b.Rows)
 		a.out.Cols[i] = &a.constants[i]
 	}
 	return &a.out

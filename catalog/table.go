@@ -24,7 +24,7 @@ type Table struct {
 
 	members []*member
 	// paths has a row for each member and a vector for each PerFile column.
-	paths       *batch.Batch
+	paths       func() *batch.Batch
 	pathColumns []Column
 	folders     []folderColumn
 	portion     Portion

@@ -62,12 +62,12 @@ func (t *Table) eachPiece(ctx context.Context, pieces []*piece, read func(*piece
 	})
 }
 
-func (t *Table) ownPlaces() []int { return upTo(t.own) }
+func (t *Table) ownPlaces() []int { return upTo[int](t.own) }
 
-func upTo(count int) []int {
-	places := make([]int, count)
+func upTo[Int int | int32](count int) []Int {
+	places := make([]Int, count)
 	for i := range places {
-		places[i] = i
+		places[i] = Int(i)
 	}
 	return places
 }

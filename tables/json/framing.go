@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"context"
 	"path"
+	"slices"
 	"strings"
 
+	"ccvfs/backends"
 	"ccvfs/batch"
 	"ccvfs/tables"
 	"ccvfs/tables/blocks"
+	"ccvfs/tables/codec"
 )
 
 // framing is what parts a file's records.
@@ -32,6 +35,17 @@ func readStart(in tables.Input) (start []byte, whole bool, err error) {
 	start = make([]byte, text.Enough(startSize))
 	n, whole, err := text.Fill(start)
 	return start[:n], whole, err
+}
+
+// oneBlock gives a file that is in memory as it is, if that is small and plain UTF-8.
+func oneBlock(in tables.Input) (blocks.Block, bool) {
+	held, ok := in.File.(*backends.Held)
+	if !ok || held.Grown || in.Codec != codec.None || in.Settings.Encoding != nil ||
+		in.Size() > min(startSize, int64(in.Settings.BlockSize/2), in.Settings.MaxRecordSize) {
+		return blocks.Block{}, false
+	}
+	block := blocks.Block{Data: slices.Clip(held.Data), Line: 1, Last: true}
+	return block, !bytes.HasPrefix(block.Data, []byte("\ufeff")) && blocks.Invalid(block.Data) < 0
 }
 
 func detectFraming(name string, start []byte, whole bool) framing {

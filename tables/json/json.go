@@ -5,7 +5,7 @@
 package json
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -75,19 +75,16 @@ func declares(columns []settings.Column, keys []string) bool {
 	})
 }
 
-// readHead reads a small file once.
 func readHead(ctx context.Context, in tables.Input) (framing, blocks.Block, error) {
+	if whole, ok := oneBlock(in); ok {
+		return detectFraming(in.Name, whole.Data, true), whole, nil
+	}
 	start, whole, err := readStart(in)
 	if err != nil {
 		return 0, blocks.Block{}, err
 	}
-	f, head := detectFraming(in.Name, start, whole), blocks.Block{Data: start, Line: 1, Last: true}
-	if whole && int64(len(start)) <= min(int64(in.Settings.BlockSize/2), in.Settings.MaxRecordSize) {
-		if grown, err := in.File.Check(); !grown {
-			return f, head, cmp.Or(err, head.Check())
-		}
-	}
-	head, err = firstBlocks(ctx, in, f)
+	f := detectFraming(in.Name, start, whole)
+	head, err := firstBlocks(ctx, in, f)
 	return f, head, err
 }
 
@@ -112,10 +109,21 @@ func firstBlocks(ctx context.Context, in tables.Input, f framing) (blocks.Block,
 	return head, errors.Join(err, stream.Close())
 }
 
+// makeRoom saves growing each vector step by step, which takes as long as parsing a small file.
+func (p *parser) makeRoom(block blocks.Block) {
+	rows := min(bytes.Count(block.Data, newline)+1, 256, batchCells/(len(p.wanted)+1))
+	spans, marks := make([]batch.Span, rows*(len(p.wanted)+1)), make([]batch.Mark, rows*len(p.wanted))
+	for _, v := range p.out.Cols {
+		v.Spans, v.Marks, spans, marks = spans[:0:rows], marks[:0:rows], spans[rows:], marks[rows:]
+	}
+	p.records = spans[:0]
+}
+
 // keysIn lists the layout's keys, and then the others that a block has.
 func (l *layout) keysIn(in tables.Input, block blocks.Block) ([]string, error) {
 	p := parser{learning: true}
 	p.init(l, in.Settings, nil)
+	p.makeRoom(block)
 	err := p.parse(block, func(*batch.Batch) error { return nil })
 	return p.keys, err
 }
@@ -129,13 +137,15 @@ func (l *layout) sample(in tables.Input, head blocks.Block) error {
 	}
 	var p parser
 	p.init(l, in.Settings, all)
+	p.makeRoom(head)
 	size := in.Size()
 	if in.Codec != codec.None {
 		size *= 8 // as JSON tends to shrink
 	}
 	errEnough := errors.New("enough")
 	err := p.parse(head, func(b *batch.Batch) error {
-		l.outline.Sample, l.outline.Rows = b.Clone(), int64(b.Rows)
+		l.outline.Sample.Rows, l.outline.Sample.Cols, l.outline.Rows = b.Rows, b.Cols, int64(b.Rows)
+		b.Cols = nil // the parser has no more use for them
 		if l.outline.Whole = head.Last && p.done == len(head.Data); !l.outline.Whole {
 			l.outline.Rows = max(l.outline.Rows, l.outline.Rows*size/int64(p.done+1))
 		}
@@ -152,7 +162,7 @@ func (l *layout) describeKeys() {
 	sample := *l.outline.Sample
 	sample.Cols, l.outline.Sample = slices.Clip(sample.Cols), &sample
 	var nulls batch.Vector
-	for range sample.Rows {
+	for nulls.Len() < sample.Rows && len(sample.Cols) < len(l.keys) {
 		nulls.AppendNull()
 	}
 	l.outline.Fields = make([]tables.Field, len(l.keys))
@@ -174,12 +184,19 @@ func fieldOf(key string) tables.Field {
 func (l *layout) Outline() tables.Outline { return l.outline }
 
 func (l *layout) Scan(_ context.Context, in tables.Input, fields []int, _ []batch.Bound) (batch.Stream, error) {
-	return split(in, l.framing, func(_ context.Context, p *parser, block blocks.Block, emit batch.Emit) error {
+	parse := func(_ context.Context, p *parser, block blocks.Block, emit batch.Emit) error {
 		if p.layout == nil {
 			p.init(l, in.Settings, fields)
+			p.makeRoom(block)
 		}
 		return p.parse(block, emit)
-	})
+	}
+	if whole, ok := oneBlock(in); ok {
+		return batch.Map(batch.Of(nil), func(ctx context.Context, p *parser, _ *batch.Batch, emit batch.Emit) error {
+			return parse(ctx, p, whole, emit)
+		}), nil
+	}
+	return split(in, l.framing, parse)
 }
 
 // Discover lists new keys in the order of their first use.
