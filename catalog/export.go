@@ -66,7 +66,7 @@ func (s *Schema) export(ctx context.Context, listing Listing) (object, error) {
 		table.pairs = append(table.pairs, settings.Pair{Key: "withMetaFields", Value: "true"})
 	}
 	columns, pieces, own := t.Settings.Declared, piecesOf(t.members), len(table.pairs)
-	if len(columns) > 0 || len(pieces) != 1 || t.blank || pieces[0].reading()[0].Value == "text" {
+	if len(columns) > 0 || len(pieces) != 1 || t.schema.Blank || pieces[0].reading()[0].Value == "text" {
 		// Several files are matched by name, and a line is no field: neither can be pinned down by idx.
 		table.pairs = append(table.pairs, t.Settings.Given(settings.Reading)...)
 	} else {

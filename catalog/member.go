@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"ccvfs/backends"
 	"ccvfs/batch"
@@ -29,6 +30,8 @@ type member struct {
 	slice   *tables.Slice  // of a Portion
 	// pieces is nil until the file has been sampled.
 	pieces []*piece
+	// admitted is the last schema that a scan has found to fit the file, without keeping its sample.
+	admitted atomic.Pointer[tables.Schema]
 
 	mu     sync.Mutex
 	opened backends.Entry // entry, as the store completed it
@@ -213,6 +216,8 @@ func (p *piece) sample(ctx context.Context) error {
 		p.key = m.source.versionKey(m.entry, p.name, m.fingerprint)
 	}
 	if known, ok := files.Get(p.key); ok {
+		m.mu.Lock()
+		defer m.mu.Unlock()
 		p.file, m.opened = known.file, known.opened
 		return nil
 	}
@@ -223,6 +228,8 @@ func (p *piece) sample(ctx context.Context) error {
 		}
 		return err
 	})
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if m.moved {
 		p.key = ""
 	}

@@ -45,7 +45,7 @@ func (t *Table) Portion(first, end int) (Portion, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	portion := t.Whole()
-	portion.Columns, portion.Folders = t.unified, t.folders
+	portion.Columns, portion.Folders = t.schema.Columns, t.folders
 	for _, m := range t.members[first:end] {
 		if m.pieces == nil {
 			continue

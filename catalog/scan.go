@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -111,6 +110,7 @@ func (t *Table) Cells(ctx context.Context) ([]batch.Column, batch.Stream, error)
 type scanner struct {
 	Scan
 	table    *Table
+	schema   *tables.Schema
 	verbatim bool
 	// places are the columns that come from the files. outputs says for each of
 	// Scan.Columns where it is among those or, counting down from -1, in Table.paths.
@@ -124,8 +124,9 @@ type scanner struct {
 func (t *Table) scan(ctx context.Context, scan Scan, verbatim bool) (batch.Stream, error) {
 	before := t.Columns()
 	members, rows, err := t.keep(scan)
+	leaders := t.leaders(members)
 	if err == nil {
-		err = t.sample(ctx, members)
+		err = t.sample(ctx, leaders)
 	}
 	if err != nil {
 		return nil, err
@@ -133,13 +134,18 @@ func (t *Table) scan(ctx context.Context, scan Scan, verbatim bool) (batch.Strea
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(before) != len(t.columns) || !t.matches(scan) {
+		t.outgrown = len(leaders) < len(members)
 		return nil, tables.ErrGuess
 	}
-	s := &scanner{Scan: scan, table: t, verbatim: verbatim}
+	s := &scanner{Scan: scan, table: t, schema: t.schema, verbatim: verbatim}
 	s.locateColumns()
 	pieces := make([]piece, 0, len(members)) // copies, since a later Verify gives the pieces other readers
 	pathRows := make([]int, 0, len(members))
 	for i, m := range members {
+		if m.pieces == nil && s.Peek == nil {
+			pieces, pathRows = append(pieces, piece{member: m}), append(pathRows, int(rows[i]))
+			t.trusted = cmp.Or(t.trusted, t.schema)
+		}
 		for _, p := range m.pieces {
 			pieces, pathRows = append(pieces, *p), append(pathRows, int(rows[i]))
 		}
@@ -153,48 +159,16 @@ func (t *Table) scan(ctx context.Context, scan Scan, verbatim bool) (batch.Strea
 				fetching.Go(func() { p.member.hold(ctx) })
 			}
 		}
-		open := func() (batch.Stream, error) { return s.open(ctx, &pieces[i], pathRows[i]) }
-		if m := pieces[i].member; len(members) >= manyFiles && !m.source.Remote && m.small() {
-			return &wholePart{open}, nil
+		if len(members) >= manyFiles && pieces[i].member.tiny() {
+			return &wholePart{func() (batch.Stream, error) { return s.openTiny(ctx, pieces[i], pathRows[i]) }}, nil
 		}
-		return open()
+		return s.open(ctx, &pieces[i], pathRows[i])
 	})
 	return batch.Finally(stream, func(complete bool) error {
 		stop()
 		fetching.Wait()
 		return s.finish(ctx, complete)
 	}), nil
-}
-
-// manyFiles are enough to keep the cores busy with one each.
-const manyFiles = 32
-
-// wholePart is a stream as a single part, so that even its opening runs in parallel with others.
-type wholePart struct{ open func() (batch.Stream, error) }
-
-func (*wholePart) Close() error { return nil }
-
-func (w *wholePart) Next(context.Context) (batch.Part, error) {
-	open := w.open
-	if w.open = nil; open == nil {
-		return nil, io.EOF
-	}
-	return func(ctx context.Context, emit batch.Emit) (err error) {
-		stream, err := open()
-		if err != nil {
-			return err
-		}
-		defer func() { err = cmp.Or(err, stream.Close()) }()
-		for err == nil {
-			var part batch.Part
-			if part, err = stream.Next(ctx); err == io.EOF { //nolint:errorlint // as batch.Stream defines it
-				return nil
-			} else if err == nil {
-				err = part(ctx, emit)
-			}
-		}
-		return err
-	}, nil
 }
 
 func (s *scanner) locateColumns() {

@@ -31,10 +31,13 @@ type Table struct {
 
 	mu      sync.Mutex
 	columns []Column       // those of the files come first, in the places that their Readers know
-	unified []batch.Column // those of the files, as the files name them
-	own     int            // how many those are
+	schema  *tables.Schema // of the files that have been sampled
+	own     int            // how many columns that has
 	places  map[string]int // of columns, by their names in lower case
-	blank   bool           // the files sampled so far are empty
+	// trusted is the first schema with which a scan has begun before all its files were sampled.
+	trusted *tables.Schema
+	// outgrown says that such a scan could not begin, as its leaders changed the columns.
+	outgrown bool
 }
 
 // Column is a column of a table.
@@ -60,7 +63,7 @@ func (s *Schema) Table(ctx context.Context, name string) (*Table, error) {
 	const tries = 64
 	firstErr := t.sample(ctx, t.members[:1])
 	err = firstErr
-	for i := 1; i < min(len(t.members), tries) && (err != nil || t.blank); i++ {
+	for i := 1; i < min(len(t.members), tries) && (err != nil || t.schema.Blank); i++ {
 		err = t.sample(ctx, t.members[i:i+1])
 	}
 	if err != nil && firstErr != nil {
@@ -196,7 +199,7 @@ func (t *Table) unify() {
 	for _, column := range t.pathColumns {
 		names.Add(column.Name)
 	}
-	t.columns, t.unified, t.own, t.blank = nil, schema.Columns, len(schema.Columns), schema.Blank
+	t.columns, t.schema, t.own = nil, &schema, len(schema.Columns)
 	for _, column := range schema.Columns {
 		hidden := column.Name == tables.OpColumn && slices.ContainsFunc(files, (*tables.File).HasChanges)
 		t.columns = append(t.columns, Column{Column: batch.Column{Name: names.Add(column.Name), Type: column.Type}, Hidden: hidden})

@@ -75,7 +75,7 @@ func (t *Table) addTopic(ctx context.Context, s *Source, entry backends.Entry, u
 func (t *Table) sampleTopic(ctx context.Context) error {
 	err := t.sample(ctx, t.members)
 	cursor, ok := ctx.Value(cursorKey{}).(*Cursor)
-	if err != nil || !ok || !t.blank {
+	if err != nil || !ok || !t.schema.Blank {
 		return err
 	}
 	// A job waits for columns, but not if what is there is bad, as all is under the wrong format.

@@ -8,13 +8,19 @@ import (
 	"ccvfs/tables"
 )
 
-// Verify makes sure that scan's columns hold for all it would read, so that it cannot
-// fail with tables.ErrGuess. It reports whether plans and scans made earlier are out of
-// date, as they may be even where no type changed. It costs one pass, once for each version of a file.
+// Verify reports whether plans and scans made earlier are out of date, as they may be even
+// where no type changed. If they are not, scan's columns hold for all it would read, so that it
+// cannot fail with tables.ErrGuess. It costs one pass, once for each version of a file.
 func (t *Table) Verify(ctx context.Context, scan Scan) (stale bool, err error) {
-	before := t.Columns()
+	t.mu.Lock()
+	before, outgrown := t.columns, t.outgrown
+	t.outgrown = false
+	t.mu.Unlock()
+	if outgrown {
+		return true, nil
+	}
 	members, _, err := t.keep(scan)
-	if err == nil {
+	if err == nil && !t.accountedFor(members) {
 		err = t.sample(ctx, members)
 	}
 	if err == nil {
@@ -29,6 +35,9 @@ func (t *Table) Verify(ctx context.Context, scan Scan) (stale bool, err error) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.trusted != nil && t.trusted != t.schema {
+		t.trusted, stale = nil, true
+	}
 	return stale || !slices.Equal(before, t.columns) || !t.matches(scan), err
 }
 

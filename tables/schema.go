@@ -16,6 +16,9 @@ type Schema struct {
 	Blank bool
 	// Readers has an element for each file.
 	Readers []*Reader
+
+	places  map[string]int // of columns, by their names in lower case
+	tallies []tally
 }
 
 // Reader reads one file as a Schema's columns.
@@ -37,8 +40,8 @@ type pick struct {
 
 // Unify matches the files' columns by name, ignoring case, as far as they are known now.
 func Unify(files []*File) Schema {
-	schema := Schema{Readers: make([]*Reader, len(files))}
 	places := map[string]int{}
+	schema := Schema{Readers: make([]*Reader, len(files)), places: places}
 	for i, file := range files {
 		schema.Readers[i] = &Reader{file: file, known: file.snapshot()}
 	}
@@ -70,6 +73,7 @@ func Unify(files []*File) Schema {
 	for _, reader := range schema.Readers {
 		reader.grow(len(schema.Columns))
 	}
+	schema.tallies = make([]tally, len(schema.Columns))
 	for place := range schema.Columns {
 		schema.settle(place)
 	}
@@ -82,48 +86,88 @@ func (r *Reader) grow(columns int) {
 
 // settle finds the type of one column, and each file's rule for it.
 func (s *Schema) settle(place int) {
-	var peers infer.Evidence
+	t := &s.tallies[place]
 	for _, reader := range s.Readers {
 		if c := reader.picks[place].column; c != nil {
-			peers.Merge(c.evidence)
+			t.peers.Merge(c.evidence)
 		}
 	}
-	var shape infer.Shape
-	var fixed []batch.Type // the types that were declared or stored
-	inferred := false
+	for _, reader := range s.Readers {
+		t.add(reader, place)
+	}
+	s.Columns[place].Type = t.result()
 	for _, reader := range s.Readers {
 		p := &reader.picks[place]
-		if p.column == nil {
-			continue
+		p.rule.Type, p.rule.Vacant = s.Columns[place].Type, t.shape.Empty()
+	}
+}
+
+// Admit gives a Reader for one more file, or nil unless that needs no guess and changes nothing for the Schema's own.
+func (s *Schema) Admit(file *File) *Reader {
+	r := &Reader{file: file, known: file.snapshot(), picks: make([]pick, len(s.Columns))}
+	for i := range r.known.columns {
+		c := &r.known.columns[i]
+		place, ok := s.places[strings.ToLower(c.name)]
+		if !ok || !s.tallies[place].peers.Covers(c.evidence) {
+			return nil
 		}
-		verdict := p.evidence.Judge(p.style, peers)
-		p.rule, p.doubt = infer.Rule{Spelling: verdict.Spelling, Declared: p.declared != nil}, verdict.Doubt
-		p.provisional = verdict.Provisional || verdict.Doubt != ""
-		switch {
-		case p.declared != nil:
-			if fixed = append(fixed, p.declared.Type); p.declared.Type.Kind.HasSpans() {
-				p.doubt, p.provisional = "", false
-			} else if p.rule.Spelling.DecimalSep == 0 && p.doubt == "" && p.style.DecimalCommas() {
-				p.rule.Spelling.DecimalSep = ',' // its own first rows are whole numbers, and a declared type is not guessed again
-			}
-		case !reader.known.untyped(p.column):
-			fixed = append(fixed, reader.known.outline.Fields[p.field].Type)
-		default:
-			shape, inferred = shape.Merge(verdict.Shape), inferred || !verdict.Shape.Empty()
+		r.picks[place].column = c
+	}
+	for place, t := range s.tallies {
+		p := &r.picks[place]
+		vacant := t.shape.Empty()
+		if t.add(r, place); t.result() != s.Columns[place].Type || t.shape.Empty() != vacant {
+			return nil
+		}
+		if p.rule.Type, p.rule.Vacant = s.Columns[place].Type, vacant; !r.Verified([]int{place}) {
+			return nil
 		}
 	}
-	for _, t := range fixed {
-		shape = shape.Merge(infer.ShapeOf(t))
+	return r
+}
+
+// tally is what the files of a Schema have in one column.
+type tally struct {
+	peers infer.Evidence
+	shape infer.Shape
+	// fixed is the last type that was declared or stored. It holds unless the column is mixed.
+	fixed        batch.Type
+	given, mixed bool
+}
+
+// add judges how one file spells the column.
+func (t *tally) add(r *Reader, place int) {
+	p := &r.picks[place]
+	if p.column == nil {
+		return
 	}
-	t := shape.Type()
-	if fixed = slices.Compact(fixed); len(fixed) == 1 && !inferred {
-		t = fixed[0]
+	verdict := p.evidence.Judge(p.style, t.peers)
+	p.rule, p.doubt = infer.Rule{Spelling: verdict.Spelling, Declared: p.declared != nil}, verdict.Doubt
+	p.provisional = verdict.Provisional || verdict.Doubt != ""
+	switch {
+	case p.declared != nil:
+		if t.fix(p.declared.Type); p.declared.Type.Kind.HasSpans() {
+			p.doubt, p.provisional = "", false
+		} else if p.rule.Spelling.DecimalSep == 0 && p.doubt == "" && p.style.DecimalCommas() {
+			p.rule.Spelling.DecimalSep = ',' // its own first rows are whole numbers, and a declared type is not guessed again
+		}
+	case !r.known.untyped(p.column):
+		t.fix(r.known.outline.Fields[p.field].Type)
+	default:
+		t.shape, t.mixed = t.shape.Merge(verdict.Shape), t.mixed || !verdict.Shape.Empty()
 	}
-	s.Columns[place].Type = t
-	for _, reader := range s.Readers {
-		p := &reader.picks[place]
-		p.rule.Type, p.rule.Vacant = t, shape.Empty()
+}
+
+func (t *tally) fix(fixed batch.Type) {
+	t.shape, t.mixed = t.shape.Merge(infer.ShapeOf(fixed)), t.mixed || t.given && t.fixed != fixed
+	t.fixed, t.given = fixed, true
+}
+
+func (t *tally) result() batch.Type {
+	if t.given && !t.mixed {
+		return t.fixed
 	}
+	return t.shape.Type()
 }
 
 // Warnings lists what the user should know about the file and the given columns of it.

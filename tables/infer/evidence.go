@@ -228,6 +228,11 @@ func (e *Evidence) Merge(other Evidence) {
 	e.comma.merge(other.comma)
 }
 
+// Covers reports whether merging other would leave the same evidence for Judge to take as peers.
+func (e *Evidence) Covers(other Evidence) bool {
+	return other.seen&^e.seen == 0
+}
+
 // Empty reports whether all the cells were blank or words for NULL.
 func (e *Evidence) Empty() bool { return !e.seen.has(someValue) }
 

@@ -40,7 +40,7 @@ func readStart(in tables.Input) (start []byte, whole bool, err error) {
 // oneBlock gives a file that is in memory as it is, if that is small and plain UTF-8.
 func oneBlock(in tables.Input) (blocks.Block, bool) {
 	held, ok := in.File.(*backends.Held)
-	if !ok || held.Grown || in.Codec != codec.None || in.Settings.Encoding != nil ||
+	if !ok || held.Grown || in.Slice != (tables.Slice{}) || in.Codec != codec.None || in.Settings.Encoding != nil ||
 		in.Size() > min(startSize, int64(in.Settings.BlockSize/2), in.Settings.MaxRecordSize) {
 		return blocks.Block{}, false
 	}
