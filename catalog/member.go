@@ -202,7 +202,7 @@ func (m *member) sample(ctx context.Context) error {
 	pieces := make([]*piece, len(names))
 	for i, name := range names {
 		pieces[i] = &piece{member: m, name: name}
-		if err := pieces[i].sample(ctx); err != nil {
+		if err := pieces[i].sample(ctx, true); err != nil {
 			return err
 		}
 	}
@@ -210,9 +210,9 @@ func (m *member) sample(ctx context.Context) error {
 	return nil
 }
 
-func (p *piece) sample(ctx context.Context) error {
+func (p *piece) sample(ctx context.Context, cached bool) error {
 	m, files := p.member, p.member.source.catalog.files
-	if m.settled {
+	if m.settled && cached {
 		p.key = m.source.versionKey(m.entry, p.name, m.fingerprint)
 	}
 	if known, ok := files.Get(p.key); ok {

@@ -39,7 +39,8 @@ func (t *Table) leaders(members []*member) []*member {
 
 func (s *scanner) openTiny(ctx context.Context, p piece, pathRow int) (batch.Stream, error) {
 	if p.file == nil {
-		if err := p.sample(ctx); err != nil {
+		// A cached sample saves little unless the columns are cached too.
+		if err := p.sample(ctx, p.member.source.catalog.keepsColumns); err != nil {
 			return nil, err
 		}
 		if p.reader = s.schema.Admit(p.file); p.reader == nil {

@@ -20,6 +20,7 @@ import (
 type Store struct {
 	dir  string
 	root *os.Root // confines every path and link to dir, with no race
+	top  *os.File // dir
 }
 
 // Open returns the store for a folder that exists.
@@ -32,7 +33,11 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{dir: dir, root: root}, nil
+	top, err := root.Open(".")
+	if err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	return &Store{dir: dir, root: root, top: top}, nil
 }
 
 // List leaves out devices, pipes and links that dangle or leave the root.
@@ -88,9 +93,11 @@ func (s *Store) Stat(_ context.Context, name string) (backends.Entry, error) {
 
 // open never waits, as it would for a pipe that has taken a file's or a folder's place.
 func (s *Store) open(name string, flags int) (*os.File, error) {
-	return following(s, name, func(name string) (*os.File, error) {
-		return s.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|flags, 0)
-	})
+	flags |= os.O_RDONLY | syscall.O_NONBLOCK
+	if file := openBeneath(s.top, name, flags); file != nil {
+		return file, nil
+	}
+	return following(s, name, func(name string) (*os.File, error) { return s.root.OpenFile(name, flags, 0) })
 }
 
 // following makes a call of os.Root, which refuses absolute links wherever they
@@ -138,4 +145,4 @@ func (s *Store) Locate(name string) (full, address string) {
 }
 
 // Close releases the folder.
-func (s *Store) Close() error { return s.root.Close() }
+func (s *Store) Close() error { return errors.Join(s.top.Close(), s.root.Close()) }
