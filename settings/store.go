@@ -20,6 +20,7 @@ type Store struct {
 	KnownHosts    string
 	HostKey       string
 	BearerToken   string
+	ImplicitTLS   Option[bool]
 
 	// S3, OSS and COS.
 	Region       string
@@ -66,6 +67,7 @@ var storeKeys = []*Key{
 	storeText("knownHosts", func(s *Store) *string { return &s.KnownHosts }),
 	storeText("hostKey", func(s *Store) *string { return &s.HostKey }),
 	storeText("bearerToken", func(s *Store) *string { return &s.BearerToken }),
+	{"implicitTls", Access, optional(func(s *Settings) *Option[bool] { return &s.Store.ImplicitTLS }, parseBool)},
 
 	storeText("region", func(s *Store) *string { return &s.Region }),
 	{"pathStyle", Access, optional(func(s *Settings) *Option[bool] { return &s.Store.PathStyle }, parseBool)},

@@ -6,21 +6,19 @@ import (
 	"crypto/tls"
 	"io"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/jlaffaye/ftp"
 )
 
-// options speak TLS from the first byte on port 990, and otherwise after AUTH TLS.
 func (p *pool) options(ctx context.Context) []ftp.DialOption {
-	config, implicit := p.tls.Clone(), strings.HasSuffix(p.address, ":990")
+	config := p.tls.Clone()
 	control := true // all connections after the first carry data
 	options := []ftp.DialOption{ftp.DialWithDialFunc(func(network, address string) (net.Conn, error) {
 		c, err := p.link.Dial(ctx, network, address)
 		switch {
 		case err != nil:
-		case config != nil && (implicit || !control):
+		case config != nil && (p.implicit || !control):
 			c = &tlsConn{Conn: tls.Client(c, config)}
 		case config == nil && control:
 			c = &lineConn{Conn: c, lines: bufio.NewReader(c)}
@@ -33,7 +31,7 @@ func (p *pool) options(ctx context.Context) []ftp.DialOption {
 	}
 	// Servers want data connections to resume the TLS session of their control connection.
 	config.ClientSessionCache = tls.NewLRUClientSessionCache(1)
-	if implicit {
+	if p.implicit {
 		return append(options, ftp.DialWithTLS(config))
 	}
 	return append(options, ftp.DialWithExplicitTLS(config))

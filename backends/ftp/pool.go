@@ -47,6 +47,7 @@ type pool struct {
 	address        string
 	user, password string
 	tls            *tls.Config // nil for plain FTP
+	implicit       bool        // TLS starts with the first byte, and not after AUTH TLS
 
 	mu   sync.Mutex
 	idle []*conn
@@ -54,9 +55,10 @@ type pool struct {
 
 func newPool(link *remote.Link, address string, secure bool, s settings.Store) *pool {
 	p := &pool{link: link, address: address, user: cmp.Or(s.User, "anonymous"), password: s.Password}
-	if secure {
-		p.tls = link.TLS()
-		p.tls.ServerName, _, _ = net.SplitHostPort(address)
+	if secure || s.ImplicitTLS.Value {
+		host, port, _ := net.SplitHostPort(address)
+		p.tls, p.implicit = link.TLS(), s.ImplicitTLS.Or(port == "990")
+		p.tls.ServerName = host
 	}
 	return p
 }

@@ -166,7 +166,11 @@ func (l Location) driver(link *remote.Link, s settings.Store) (driver remote.Dri
 	case "sftp":
 		return sftp.New(link, l.address("22"), onServer, s), onServer, nil
 	case "ftp", "ftps":
-		return ftp.New(link, l.address("21"), onServer, l.scheme == "ftps", s), onServer, nil
+		port := "21"
+		if s.ImplicitTLS.Value {
+			port = "990"
+		}
+		return ftp.New(link, l.address(port), onServer, l.scheme == "ftps", s), onServer, nil
 	case "hdfs":
 		return hdfs.New(link, l.host, s), absolute, nil
 	case "http", "https":

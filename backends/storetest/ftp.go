@@ -2,13 +2,17 @@ package storetest
 
 import (
 	"bufio"
+	"crypto/tls"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net"
+	"net/http/httptest"
 	"os"
 	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,10 +20,26 @@ import (
 
 // FTP starts a server in this process. Unlike vsftpd, it lists with MLSD,
 // and refuses to rename over a file, as those on Windows do.
-func FTP(t testing.TB) Place {
+func FTP(t testing.TB) Place { return serveFTP(t, "ftp", func(conn net.Conn) net.Conn { return conn }) }
+
+// ImplicitFTPS is FTP with TLS from the first byte of every connection.
+func ImplicitFTPS(t testing.TB) Place {
+	web := httptest.NewTLSServer(nil) // for its certificate
+	defer web.Close()
+	authority := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	place := serveFTP(t, "ftps", func(conn net.Conn) net.Conn { return tls.Server(conn, web.TLS) })
+	place.URL += "&implicitTls=true&caFile=" + authority
+	return place
+}
+
+func serveFTP(t testing.TB, scheme string, secure func(net.Conn) net.Conn) Place {
 	dir := t.TempDir()
-	address := listen(t, func(conn *net.TCPConn) {
-		s := &ftpSession{control: conn, home: dir, cwd: "/"}
+	address := listen(t, func(plain *net.TCPConn) {
+		conn := secure(plain)
+		s := &ftpSession{control: conn, secure: secure, home: dir, cwd: "/"}
 		fmt.Fprint(conn, "220 ready\r\n")
 		for lines := bufio.NewScanner(conn); lines.Scan(); {
 			verb, argument, _ := strings.Cut(lines.Text(), " ")
@@ -32,11 +52,12 @@ func FTP(t testing.TB) Place {
 			fmt.Fprint(conn, reply, "\r\n")
 		}
 	})
-	return Place{URL: fmt.Sprintf("ftp://test@%s/data?password=%s", address, Secret), Dir: dir + "/data"}
+	return Place{URL: fmt.Sprintf("%s://test@%s/data?password=%s", scheme, address, Secret), Dir: dir + "/data"}
 }
 
 type ftpSession struct {
 	control         net.Conn
+	secure          func(net.Conn) net.Conn
 	home, cwd, from string
 	loggedIn        bool
 	offset          int64
@@ -67,7 +88,7 @@ func (s *ftpSession) do(verb, argument string) (reply string, err error) {
 	switch verb {
 	case "FEAT":
 		return "211-\r\n MLST\r\n MDTM\r\n211 end", nil
-	case "TYPE":
+	case "TYPE", "PBSZ", "PROT":
 		return "200 ok", nil
 	case "PWD":
 		return `257 "` + s.cwd + `"`, nil
@@ -119,6 +140,7 @@ func (s *ftpSession) transfer(verb, name string) error {
 	if err != nil {
 		return err
 	}
+	conn = s.secure(conn)
 	defer conn.Close()
 	fmt.Fprint(s.control, "150 starting\r\n")
 	switch verb {

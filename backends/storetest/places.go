@@ -57,13 +57,14 @@ func Places() map[string]func(testing.TB) Place {
 			dir := t.TempDir()
 			return Place{URL: "file://" + dir, Dir: dir, Links: true}
 		},
-		"sftp": SFTP, "ftp": FTP, "s3": S3, "oss": OSS, "cos": COS, "azblob": Azure,
-		"openssh":    onServer("CCVFS_TEST_SFTP", true),
-		"vsftpd":     onServer("CCVFS_TEST_FTP", true),
-		"vsftpd-tls": onServer("CCVFS_TEST_FTPS", true),
-		"seaweedfs":  onServer("CCVFS_TEST_S3", false),
-		"azurite":    onServer("CCVFS_TEST_AZURE", false),
-		"hadoop":     onServer("CCVFS_TEST_HDFS", false),
+		"sftp": SFTP, "ftp": FTP, "ftps": ImplicitFTPS, "s3": S3, "oss": OSS, "cos": COS, "azblob": Azure,
+		"openssh":         onServer("CCVFS_TEST_SFTP", true),
+		"vsftpd":          onServer("CCVFS_TEST_FTP", true),
+		"vsftpd-tls":      onServer("CCVFS_TEST_FTPS", true),
+		"vsftpd-implicit": onServer("CCVFS_TEST_FTPS_IMPLICIT", true),
+		"seaweedfs":       onServer("CCVFS_TEST_S3", false),
+		"azurite":         onServer("CCVFS_TEST_AZURE", false),
+		"hadoop":          onServer("CCVFS_TEST_HDFS", false),
 	}
 }
 
