@@ -107,6 +107,7 @@ func TestAnswers(t *testing.T) {
 			" ON x.k = y.k AND x.region COLLATE utf8mb4_0900_ai_ci = y.region", "2560"},
 		{"SELECT FORMAT(1234.565, 2, 'de_DE')", "1.234,57"},
 		{"SELECT FORMAT(meter, 0, 'de_DE') FROM sales", "!15 digits"},
+		{"SET @序号 = 6; SELECT @序号 := @序号 + 1", "7"},
 		{"SELECT id INTO @a FROM sales", "!more than one row"},
 		{"SELECT UPPER(CONCAT(region, CHAR(33))), CONVERT(at USING utf8), CONVERT('é东' USING latin1) FROM sales LIMIT 1", "EAST!,2024-12-30 23:30:00,é?"},
 		{"SELECT * FROM (VALUES ROW('上海'), ROW('北京'), ROW('重庆')) v (city) ORDER BY CONVERT(city USING gbk)", "北京|上海|重庆"},

@@ -85,18 +85,6 @@ func regroup(s *ast.Select) {
 	}
 }
 
-// sortFirst moves the filter and the order of a split SELECT below the variables that it assigns, unless the order depends on them.
-func sortFirst(s *ast.Select) {
-	sorted := syntax.SelectAll(nil, "")
-	sorted.From, sorted.Where, sorted.OrderBy = s.From, s.Where, duplicate(s.OrderBy)
-	for _, key := range sorted.OrderBy {
-		key.Expr = notPosition(duplicate(cmp.Or(aliased(s.SelectExprs, key.Expr), atPosition(key.Expr, s.SelectExprs), key.Expr)))
-	}
-	if u := usesOf(sorted); !u.assignment && !u.variable && !usesOf(s).window {
-		s.From, s.Where, s.OrderBy = syntax.SelectAll(&ast.Subquery{Select: sorted}, derivedName).From, nil, nil
-	}
-}
-
 // uses says what the clauses of a SELECT that come after grouping hold.
 type uses struct {
 	aggregate, window, subquery, star, bareDefault bool

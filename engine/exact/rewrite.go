@@ -92,7 +92,7 @@ func (r *rewriter) visit(node any) bool {
 	case *ast.SetOp:
 		r.declare(node.With)
 		if chainLength(node) > maxJoined {
-			refuse(tooLarge("it chains more than %d set operations of different kinds", maxJoined))
+			refuse(tooLarge("it chains more than %d set operations", maxJoined))
 		}
 		node.Left, node.Right = asBranch(node.Left, true), asBranch(node.Right, false)
 		orderByName(node.OrderBy, firstSelect(node))
@@ -270,30 +270,3 @@ func rowsOf(rows ast.Values) ast.SelectStatement {
 }
 
 func valuesName(column int) string { return "column_" + strconv.Itoa(column) }
-
-// readAssigned makes a call of each use of a variable that the statement assigns, so that it is read anew for every row.
-func readAssigned(statement ast.Statement) {
-	assigned := map[string]bool{}
-	syntax.Walk(statement, func(f *ast.FuncExpr) {
-		if f.Name.EqualString(syntax.Assign) && len(f.Exprs) == 2 {
-			name, ok := syntax.Variable(argumentsOf(f)[0])
-			if !ok {
-				refuse(mysql.NewSQLError(mysql.ERParseError, "42000", "only a user variable may stand before :=; put the assignment in parentheses"))
-			}
-			assigned[name], f.Exprs[0] = true, &ast.AliasedExpr{Expr: word(name)}
-		}
-	})
-	if len(assigned) > 0 {
-		syntax.Walk(statement, func(item *ast.AliasedExpr) {
-			if _, ok := syntax.Variable(item.Expr); ok {
-				item.As = writtenName(item)
-			}
-		})
-		syntax.Replace(statement, nil, func(e ast.Expr) ast.Expr {
-			if name, _ := syntax.Variable(e); assigned[name] {
-				return call("user variable", word(name))
-			}
-			return e
-		})
-	}
-}

@@ -138,6 +138,9 @@ func (e *editor) protect(code []*Token, dialect Dialect) {
 	for i, token := range code {
 		spelled := token.Text
 		switch {
+		case token.Kind == Word && needsQuotes(spelled) && i > 0 && code[i-1].Is("@"): // the parser wants the sign within the quotes
+			code[i-1].Text, spelled = "", "@"+spelled
+			token.Text = QuoteName(spelled)
 		case token.Kind == Word && needsQuotes(spelled):
 			token.Text = QuoteName(spelled)
 		case token.Kind == String && (spelled[0] == '\'' || !dialect.AnsiQuotes):
