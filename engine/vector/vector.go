@@ -1,7 +1,7 @@
 // Package vector moves query plans from go-mysql-server's boxed rows onto batches.
 //
 // Package lower translates a plan into the relational algebra of package rel, which
-// plans it onto the operators: compute, group, join, order and flow. Those take and
+// plans it onto the operators: compute, group, join, order, window and flow. Those take and
 // return a batch.Stream, know nothing of SQL, and share keys and spill.
 // Nothing here imports package engine.
 package vector

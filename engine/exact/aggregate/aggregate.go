@@ -133,69 +133,54 @@ func (c *Call) NewBuffer(*sql.Context) (sql.AggregationBuffer, error) {
 	if c.fold.merge == nil {
 		return nil, value.Unsupported(c.Name + " without OVER")
 	}
-	return &buffer{call: c}, nil
+	return &Buffer{Call: c}, nil
 }
 
-type buffer struct {
-	call  *Call
+// Buffer aggregates one group.
+type Buffer struct {
+	Call *Call
+
 	state any
 	seen  map[string]bool
 }
 
-func (b *buffer) Update(ctx *sql.Context, row sql.Row) error {
-	values, err := Evaluate(ctx, b.call.Args, row)
-	if err != nil {
-		return err
+// Update implements sql.AggregationBuffer.
+func (b *Buffer) Update(ctx *sql.Context, row sql.Row) error {
+	values, err := Evaluate(ctx, b.Call.Args, row)
+	if err == nil {
+		_, err = b.Add(ctx, values)
 	}
-	return b.add(ctx, values)
+	return err
 }
 
-func (b *buffer) add(ctx *sql.Context, values []any) error {
-	if b.call.Distinct {
-		key, err := b.call.distinctKey(ctx, values)
+// Add takes the arguments of a row, and reports whether they count.
+func (b *Buffer) Add(ctx *sql.Context, values []any) (bool, error) {
+	if b.Call.Distinct {
+		key, err := b.Call.distinctKey(ctx, values)
 		if err != nil || b.seen[key] {
-			return err
+			return false, err
 		}
 		if b.seen == nil {
 			b.seen = map[string]bool{}
 		}
 		b.seen[key] = true
 	}
-	state, err := b.call.fold.lift(values)
-	b.state = b.call.fold.combine(b.state, state)
-	return err
+	state, err := b.Call.fold.lift(values)
+	b.state = b.Call.fold.combine(b.state, state)
+	return state != nil, err
 }
 
-func (b *buffer) Eval(ctx *sql.Context) (any, error) { return b.call.result(ctx, b.state) }
+// Eval implements sql.AggregationBuffer.
+func (b *Buffer) Eval(ctx *sql.Context) (any, error) { return b.Call.result(ctx, b.state) }
 
-func (b *buffer) Dispose(*sql.Context) {}
-
-// Arguments returns the values of a function's arguments in a row.
-type Arguments func(row int) ([]any, error)
-
-// Total returns the aggregate of some rows.
-func (c *Call) Total(ctx *sql.Context, rows series.Span, args Arguments) (any, error) {
-	total := buffer{call: c}
-	for row := rows.Start; row < rows.End; row++ {
-		values, err := args(row)
-		if err != nil {
-			return nil, err
-		}
-		if err := total.add(ctx, values); err != nil {
-			return nil, err
-		}
-	}
-	return total.Eval(ctx)
-}
+// Dispose implements sql.AggregationBuffer.
+func (b *Buffer) Dispose(*sql.Context) {}
 
 // Sliding returns a function that gives the aggregate of each frame in turn.
-func (c *Call) Sliding(ctx *sql.Context, args Arguments) func(series.Span) (any, error) {
+func (c *Call) Sliding(ctx *sql.Context, args func(row int) []any) func(series.Span) (any, error) {
 	var failure error
-	queue := series.Queue[any]{Merge: c.fold.merge, Lift: func(row int) (state any, ok bool) {
-		values, err := args(row)
-		if err == nil {
-			state, err = c.fold.lift(values)
-		}
+	queue := series.Queue[any]{Merge: c.fold.merge, Lift: func(row int) (any, bool) {
+		state, err := c.fold.lift(args(row))
 		failure = cmp.Or(failure, err)
 		return state, state != nil
 	}}

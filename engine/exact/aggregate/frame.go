@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -21,19 +20,19 @@ import (
 type Framed struct {
 	*Call
 	Frame series.Frame
-	// Columns are the arguments, and then the keys and bounds of the frame's edges.
-	Columns []sql.Expression
+	// Edges are the columns of the frame's edges.
+	Edges []sql.Expression
 	// Picks is set for a function that returns the first argument of the Nth row of its frame.
 	Picks bool
 	// N is that row, or the number of tiles.
 	N int
-	// Default is the column with the result where the frame has no such row, or 0 for NULL.
+	// Default is the argument with the result where the frame has no such row, or 0 for NULL.
 	Default int
 }
 
 // Framed evaluates the constants of a window function.
 func (w *Window) Framed(ctx *sql.Context) (f *Framed, err error) {
-	f = &Framed{Call: w.call, Columns: slices.Clone(w.call.Args)}
+	f = &Framed{Call: w.call}
 	if err = f.frame(ctx, w.over); err != nil {
 		return nil, err
 	}
@@ -101,13 +100,13 @@ func (f *Framed) frame(ctx *sql.Context, over *sql.WindowDefinition) error {
 	}
 	start, startErr := edge(written.UnboundedPreceding(), written.StartNPreceding(), written.StartNFollowing())
 	end, endErr := edge(written.UnboundedFollowing(), written.EndNPreceding(), written.EndNFollowing())
-	f.Frame.Start, f.Frame.End = start, end
+	f.Frame.Start, f.Frame.End, f.Frame.Width = start, end, len(f.Edges)
 	return cmp.Or(startErr, endErr)
 }
 
 // byValue is the edge of a RANGE at the rows whose sort key is a distance from that of the current row.
 func (f *Framed) byValue(ctx *sql.Context, order sql.SortConditions, distance sql.Expression, sign int) (series.Edge, error) {
-	edge := series.Edge{Unit: series.ByValue, Distance: sign, Key: len(f.Columns), Bound: len(f.Columns) + 1}
+	edge := series.Edge{Unit: series.ByValue, Distance: sign, Key: len(f.Edges), Bound: len(f.Edges) + 1}
 	interval, isInterval := distance.(*expression.Interval)
 	var kind value.Kind
 	if len(order) == 1 {
@@ -129,6 +128,6 @@ func (f *Framed) byValue(ctx *sql.Context, order sql.SortConditions, distance sq
 		return edge, err
 	}
 	unified, _ := scalar.Unify(ctx, key, bound)
-	f.Columns = append(f.Columns, unified...)
+	f.Edges = append(f.Edges, unified...)
 	return edge, nil
 }

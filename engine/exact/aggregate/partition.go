@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"cmp"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression/function/aggregation"
 
@@ -21,68 +23,84 @@ func (p *partition) DefaultFramer() sql.WindowFramer { return aggregation.NewPar
 
 func (p *partition) Dispose(*sql.Context) {}
 
-func (p *partition) StartPartition(ctx *sql.Context, bounds sql.WindowInterval, buffer sql.WindowBuffer) (err error) {
+func (p *partition) StartPartition(ctx *sql.Context, bounds sql.WindowInterval, buffer sql.WindowBuffer) error {
 	rows := buffer[bounds.Start:bounds.End]
-	columns, breaks := boxed{ctx, p.Columns, make([][]any, len(rows))}, make([]series.Break, len(rows))
-	keys := boxed{ctx, p.order, make([][]any, 2)} // of two neighbours
-	for i, row := range rows {
-		if columns.rows[i], err = Evaluate(ctx, p.Columns, row); err != nil {
-			return err
-		}
-		if keys.rows[i%2], err = Evaluate(ctx, p.order, row); err != nil {
-			return err
-		}
+	args, argsErr := tabulate(ctx, p.Args, rows)
+	edges, edgesErr := tabulate(ctx, p.Edges, rows)
+	keys, keysErr := tabulate(ctx, p.order, rows)
+	if err := cmp.Or(argsErr, edgesErr, keysErr, ctx.Err()); err != nil {
+		return err
+	}
+	breaks := make([]series.Break, len(rows))
+	for row := 1; row < len(rows); row++ {
 		for key := range p.order {
-			if i > 0 && keys.Compare(key, 0, key, 1) != 0 {
-				breaks[i] = series.NewPeers
+			if keys.Compare(key, row-1, key, row) != 0 {
+				breaks[row] = series.NewPeers
 			}
 		}
 	}
-	p.place, p.result = series.Before(breaks), p.over(columns)
-	return ctx.Err()
+	p.place, p.result = series.Before(breaks), p.over(args, edges)
+	return nil
 }
 
 func (p *partition) Compute(*sql.Context, sql.WindowInterval, sql.WindowBuffer) (any, error) {
-	p.place.Advance()
+	p.place.MoveTo(p.place.Row + 1)
 	return p.result(&p.place)
 }
 
-func (f *Framed) over(columns boxed) func(*series.Place) (any, error) {
+func (f *Framed) over(args, edges *table) func(*series.Place) (any, error) {
 	if ordinal := series.Ordinal(f.Name, f.N); ordinal != nil {
 		return func(p *series.Place) (any, error) { return int64(ordinal(p)), nil }
 	} else if fraction := series.Fraction(f.Name); fraction != nil {
 		return func(p *series.Place) (any, error) { return fraction(p), nil }
 	}
-	framer := series.Framer{Frame: f.Frame, Columns: columns}
+	framer := series.Framer{Frame: f.Frame, Columns: edges}
 	if f.Picks {
 		return func(p *series.Place) (any, error) {
 			if row, ok := framer.Around(p).Nth(f.N); ok {
-				return columns.rows[row][0], nil
+				return args.row(row)[0], nil
 			} else if f.Default > 0 {
-				return columns.rows[p.Row][f.Default], nil
+				return args.row(p.Row)[f.Default], nil
 			}
 			return nil, nil
 		}
 	}
-	total := f.Sliding(columns.ctx, func(row int) ([]any, error) { return columns.rows[row][:len(f.Args):len(f.Args)], nil })
+	total := f.Sliding(args.ctx, args.row)
 	return func(p *series.Place) (any, error) {
-		if err := columns.ctx.Err(); err != nil {
+		if err := args.ctx.Err(); err != nil {
 			return nil, err
 		}
 		return total(framer.Around(p))
 	}
 }
 
-// boxed is the values of some expressions.
-type boxed struct {
-	ctx   *sql.Context
-	exprs []sql.Expression
-	rows  [][]any
+// table is the values of some expressions, one row after another.
+type table struct {
+	ctx    *sql.Context
+	exprs  []sql.Expression
+	values []any
 }
 
-func (b boxed) IsNull(column, row int) bool { return b.rows[row][column] == nil }
+func tabulate(ctx *sql.Context, exprs []sql.Expression, rows []sql.Row) (*table, error) {
+	t := &table{ctx, exprs, make([]any, 0, len(exprs)*len(rows))}
+	for _, row := range rows {
+		values, err := Evaluate(ctx, exprs, row)
+		if err != nil {
+			return nil, err
+		}
+		t.values = append(t.values, values...)
+	}
+	return t, nil
+}
 
-func (b boxed) Compare(column, row, otherColumn, otherRow int) int {
-	order, _ := value.Compare(b.ctx, b.rows[row][column], b.rows[otherRow][otherColumn], b.exprs[column].Type(b.ctx)) // values of one type always compare
+func (t *table) row(row int) []any {
+	width := len(t.exprs)
+	return t.values[row*width:][:width:width]
+}
+
+func (t *table) IsNull(column, row int) bool { return t.row(row)[column] == nil }
+
+func (t *table) Compare(column, row, otherColumn, otherRow int) int {
+	order, _ := value.Compare(t.ctx, t.row(row)[column], t.row(otherRow)[otherColumn], t.exprs[column].Type(t.ctx)) // values of one type always compare
 	return order
 }

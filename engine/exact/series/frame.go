@@ -4,7 +4,12 @@ package series
 type Frame struct {
 	Start, End Edge
 	Descending bool
+	// Width is the number of columns that the edges read.
+	Width int
 }
+
+// SameForPeers reports whether rows that sort as equal have the same frame.
+func (f Frame) SameForPeers() bool { return f.Start.Unit != ByRows && f.End.Unit != ByRows }
 
 // Edge is one end of a frame. The zero Edge is that of the partition.
 type Edge struct {
@@ -26,7 +31,7 @@ const (
 	ByValue
 )
 
-// Columns are the arguments of a window function, for each row.
+// Columns are the keys and bounds of the edges, for each row.
 type Columns interface {
 	IsNull(column, row int) bool
 	// Compare orders two values of one type. NULL is the least.

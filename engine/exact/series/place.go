@@ -43,24 +43,23 @@ type Place struct {
 // Before returns the place before the first of some rows.
 func Before(breaks []Break) Place { return Place{Row: -1, breaks: breaks} }
 
-// Advance moves to the next row.
-func (p *Place) Advance() {
-	if p.Row++; p.Row < p.Peers.End {
-		return
+// MoveTo moves forward to a row.
+func (p *Place) MoveTo(row int) {
+	for p.Row = row; row >= p.Peers.End; p.runs++ {
+		if p.Peers.End == p.Partition.End {
+			p.Partition, p.runs = p.following(NewPartition), 0
+		}
+		p.Peers = p.following(NewPeers)
 	}
-	if p.Row == p.Partition.End {
-		p.Partition, p.runs = p.until(NewPartition), 0
-	}
-	p.Peers = p.until(NewPeers)
-	p.runs++
 }
 
-func (p *Place) until(b Break) Span {
-	end := p.Row + 1
-	for end < len(p.breaks) && p.breaks[end] < b {
+// following returns the rows behind the peers, up to the next break that is as strong as b.
+func (p *Place) following(b Break) Span {
+	end, breaks := p.Peers.End+1, p.breaks
+	for end < len(breaks) && breaks[end] < b {
 		end++
 	}
-	return Span{p.Row, end}
+	return Span{p.Peers.End, end}
 }
 
 // Ordinal returns the window function of a name that numbers rows, or nil.

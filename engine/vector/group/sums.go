@@ -183,9 +183,8 @@ type runningSum struct {
 
 // fold adds f to high and low, keeping in low what high loses to rounding.
 func (r *runningSum) fold(f float64) {
-	sum := r.high + f
-	added := sum - r.high
-	r.high, r.low = sum, r.low+((r.high-(sum-added))+(f-added))
+	sum := exactly(r.high, f)
+	r.high, r.low = sum.high, r.low+sum.low
 }
 
 func (s *doubleSum) add(u *update) {

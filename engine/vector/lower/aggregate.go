@@ -77,7 +77,7 @@ func spreadOf(name string, spread series.Spread, moments *compute.Expr) *compute
 		return nil
 	}
 	return &compute.Expr{
-		Op: compute.Call, Type: batch.Type{Kind: batch.Double}, Args: []*compute.Expr{moments},
+		Op: compute.Direct, Type: batch.Type{Kind: batch.Double}, Args: []*compute.Expr{moments},
 		Name: name, Function: func() compute.Function { return function },
 	}
 }
@@ -92,23 +92,50 @@ func (b *binder) groupConcat(e *aggregate.Call) rel.Aggregate {
 
 // total leaves an aggregate to the row path's code, which gets one group after another.
 func (b *binder) total(e *aggregate.Call) rel.Aggregate {
-	t, result := &template{binder: b}, e.Type(b.ctx)
+	t := &template{binder: b}
 	tuple := t.absorb(expression.NewTuple(e.Args...), false)
-	total := window.Total(boxing.BatchType(result), boxedBytes*len(e.Args), func(vectors window.Args) func(*batch.Vector, series.Span) error {
-		own, failure := transform.Clone(b.ctx, tuple)
-		args := func(row int) ([]any, error) {
-			if failure != nil {
-				return nil, failure
-			}
-			return aggregate.Evaluate(b.ctx, own.Children(), boxRow(vectors, row, t.args))
-		}
-		return func(out *batch.Vector, rows series.Span) error {
-			v, err := e.Total(b.ctx, rows, args)
-			if err != nil {
-				return err
-			}
-			return boxing.Unbox(b.ctx, out, result, v)
-		}
+	total := window.Totals(boxing.BatchType(e.Type(b.ctx)), func() window.Total {
+		own, err := transform.Clone(b.ctx, tuple) // see fromTemplate
+		return &boxedTotal{ctx: b.ctx, buffer: aggregate.Buffer{Call: e}, fields: t.args, tuple: own, err: err}
 	})
 	return rel.Aggregate{Whole: &rel.Whole{Total: total, Name: e.Name}, Args: exprsOf(t.args), Type: total.Type}
+}
+
+type boxedTotal struct {
+	ctx    *sql.Context
+	buffer aggregate.Buffer
+	size   int
+	// tuple is a template of the arguments over the fields, unless err is set.
+	tuple  sql.Expression
+	fields []typed
+	err    error
+}
+
+func (t *boxedTotal) Add(vectors window.Args, rows series.Span) error {
+	for row := rows.Start; row < rows.End && t.err == nil; row++ {
+		values, err := aggregate.Evaluate(t.ctx, t.tuple.Children(), boxRow(vectors, row, t.fields))
+		if err != nil {
+			return err
+		}
+		var counts bool
+		if counts, t.err = t.buffer.Add(t.ctx, values); counts {
+			t.size += boxedBytes * len(values)
+			for _, v := range vectors {
+				if len(v.Spans) > 0 {
+					t.size += 4 * len(v.Bytes(row)) // boxed, joined, unboxed and grouped
+				}
+			}
+		}
+	}
+	return t.err
+}
+
+func (t *boxedTotal) Footprint() int64 { return int64(t.size) }
+
+func (t *boxedTotal) Finish(out *batch.Vector) error {
+	v, err := t.buffer.Eval(t.ctx)
+	if t.buffer, t.size = (aggregate.Buffer{Call: t.buffer.Call}), 0; err != nil {
+		return err
+	}
+	return boxing.Unbox(t.ctx, out, t.buffer.Call.Type(t.ctx), v)
 }

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
@@ -23,7 +25,7 @@ func (d *draft) window(r *relation, n *plan.Window) *relation {
 			e = alias.Child
 		}
 		if function, ok := e.(*aggregate.Window); ok {
-			r.outputs = append(r.outputs, typed{w.function(function), function.Type(d.ctx)})
+			r.outputs = append(r.outputs, typed{w.result(function), function.Type(d.ctx)})
 		} else {
 			r.outputs = append(r.outputs, w.expr(e))
 		}
@@ -38,59 +40,67 @@ type windows struct {
 	calls []*rel.WindowCall
 }
 
-func (w *windows) function(e *aggregate.Window) *compute.Expr {
+func (w *windows) result(e *aggregate.Window) *compute.Expr {
 	f, err := e.Framed(w.ctx)
 	require(err == nil && fitsVector(e.Type(w.ctx)))
 	over := rel.Over{Order: w.sortKeys(e.Window().OrderBy)}
 	for _, key := range e.Window().PartitionBy {
 		over.Partition = append(over.Partition, w.key(w.expr(key)))
 	}
-	// call adds the keys and bounds of the frame's edges behind the arguments.
-	call := func(name string, function func(series.Frame) window.Function, args ...*compute.Expr) *compute.Expr {
-		frame := f.Frame
-		for _, edge := range []*series.Edge{&frame.Start, &frame.End} {
-			if edge.Unit == series.ByValue {
-				args = append(args, w.expr(f.Columns[edge.Key]).Expr, w.expr(f.Columns[edge.Bound]).Expr)
-				edge.Key, edge.Bound = len(args)-2, len(args)-1
-			}
-		}
-		w.calls = append(w.calls, rel.NewWindowCall(name, function(frame), args, over))
-		return w.calls[len(w.calls)-1].Result
+	edges := exprsOf(w.values(f.Edges))
+	add := func(name string, function window.Function, args []*compute.Expr) *rel.WindowCall {
+		w.calls = append(w.calls, rel.NewWindowCall(name, function, slices.Concat(args, edges), over))
+		return w.calls[len(w.calls)-1]
 	}
-	t := boxing.BatchType(e.Type(w.ctx))
+	function, args := w.function(f)
+	call := add(f.Name, function, args)
+	switch _, isSpread := series.SpreadNamed(f.Name); {
+	case isSpread:
+		return w.finite(f.Call, call.Result)
+	case f.Default > 0 && !isNull(f.Args[f.Default]):
+		found := add("count", window.Size(f.Frame), nil).Result
+		return &compute.Expr{Op: compute.Case, Type: function.Type, Args: []*compute.Expr{found, call.Result, w.expr(f.Args[f.Default]).Expr}}
+	case f.Frame == series.Frame{} && len(over.Order) == 0 && function.Type.Kind != batch.Double && slices.Contains([]string{"count", "sum", "min", "max"}, f.Name):
+		attempt(func() { call.Aggregate = new(w.aggregate(f.Call)) })
+	}
+	return call.Result
+}
+
+func (w *windows) values(exprs []sql.Expression) []typed {
+	values := make([]typed, len(exprs))
+	for i, e := range exprs {
+		values[i] = w.projected(w.expr(e))
+	}
+	return values
+}
+
+// function returns what computes f, and its arguments.
+func (w *windows) function(f *aggregate.Framed) (window.Function, []*compute.Expr) {
 	if ordinal := series.Ordinal(f.Name, f.N); ordinal != nil {
-		return call(f.Name, func(series.Frame) window.Function { return window.Ordinal(ordinal) })
+		return window.Ordinal(ordinal), nil
 	} else if fraction := series.Fraction(f.Name); fraction != nil {
-		return call(f.Name, func(series.Frame) window.Function { return window.Fraction(fraction) })
-	} else if spread, ok := series.SpreadNamed(f.Name); ok {
-		return w.finite(f.Call, call(f.Name, func(frame series.Frame) window.Function { return window.Spread(frame, spread) }, w.expr(f.Args[0]).Expr))
+		return window.Fraction(fraction), nil
 	}
-	switch {
+	t, isCount := boxing.BatchType(f.Type(w.ctx)), f.Name == "count" && len(f.Args) == 1
+	switch spread, isSpread := series.SpreadNamed(f.Name); {
+	case isCount && isLiteral(f.Args[0]) && !isNull(f.Args[0]):
+		return window.Size(f.Frame), nil
+	case isCount:
+		return window.Count(f.Frame), exprsOf(w.values(f.Args))
+	case isSpread:
+		return window.Spread(f.Frame, spread), exprsOf(w.values(f.Args))
 	case f.Picks:
-		picked := call(f.Name, func(frame series.Frame) window.Function { return window.Nth(t, frame, f.N) }, w.projected(w.expr(f.Args[0])).Expr)
-		if f.Default == 0 || isNull(f.Args[f.Default]) {
-			return picked
-		}
-		return &compute.Expr{Op: compute.Case, Type: t, Args: []*compute.Expr{call("count", window.Size), picked, w.expr(f.Args[f.Default]).Expr}}
-	case f.Name == "count" && len(f.Args) == 1 && isLiteral(f.Args[0]) && !isNull(f.Args[0]):
-		return call(f.Name, window.Size)
-	case f.Name == "count" && len(f.Args) == 1:
-		return call(f.Name, window.Count, w.expr(f.Args[0]).Expr)
-	case f.Name == "min" || f.Name == "max":
-		arg, sign := w.projected(w.expr(f.Args[0])), map[string]int{"min": -1, "max": 1}[f.Name]
-		return call(f.Name, func(frame series.Frame) window.Function { return window.Extreme(t, frame, sign) }, arg.Expr, w.key(arg))
+		return window.Nth(t, f.Frame, f.N), exprsOf(w.values(f.Args[:1]))
+	}
+	args := w.values(f.Args)
+	switch sign := map[string]int{"min": -1, "max": 1}[f.Name]; {
+	case sign != 0:
+		return window.Extreme(t, f.Frame, sign), []*compute.Expr{args[0].Expr, w.key(args[0])}
+	case f.Name == "sum" && storedAlike(args[0].Type, t):
+		return window.Sum(f.Frame, w.sliding(f, args)), exprsOf(args)
 	}
 	require(t.Kind != batch.JSON) // an array for each row may be far more than a batch can hold
-	args := make([]typed, len(f.Args))
-	for i, arg := range f.Args {
-		args[i] = w.projected(w.expr(arg))
-	}
-	return call(f.Name, func(frame series.Frame) window.Function {
-		if f.Name == "sum" && storedAlike(args[0].Type, t) {
-			return window.Sum(frame, w.sliding(f.Call, frame, args))
-		}
-		return w.sliding(f.Call, frame, args)
-	}, exprsOf(args)...)
+	return w.sliding(f, args), exprsOf(args)
 }
 
 func isLiteral(e sql.Expression) bool {
@@ -101,11 +111,10 @@ func isLiteral(e sql.Expression) bool {
 func isNull(e sql.Expression) bool { return isLiteral(e) && e.(*expression.Literal).Value() == nil }
 
 // sliding leaves an aggregate over a frame to the row path's code.
-func (s *statement) sliding(call *aggregate.Call, frame series.Frame, args []typed) window.Function {
-	result := call.Type(s.ctx)
-	return window.Function{Type: boxing.BatchType(result), RowBytes: window.QueueBytes(frame, boxedBytes), Start: func(vectors window.Args) window.Step {
-		framer := series.Framer{Frame: frame, Columns: vectors}
-		total := call.Sliding(s.ctx, func(row int) ([]any, error) { return boxRow(vectors, row, args), nil })
+func (s *statement) sliding(f *aggregate.Framed, args []typed) window.Function {
+	result := f.Type(s.ctx)
+	return window.Framed(boxing.BatchType(result), f.Frame, boxedBytes, func(vectors window.Args, framer *series.Framer) window.Step {
+		total := f.Sliding(s.ctx, func(row int) []any { return boxRow(vectors, row, args) })
 		return func(out *batch.Vector, p *series.Place) error {
 			v, err := total(framer.Around(p))
 			if err != nil {
@@ -113,7 +122,7 @@ func (s *statement) sliding(call *aggregate.Call, frame series.Frame, args []typ
 			}
 			return boxing.Unbox(s.ctx, out, result, v)
 		}
-	}}
+	})
 }
 
 // boxedBytes is about the size of a boxed value.

@@ -1,6 +1,7 @@
 package rel
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"ccvfs/engine/vector/compute"
 	"ccvfs/engine/vector/flow"
 	"ccvfs/engine/vector/group"
+	"ccvfs/engine/vector/spill"
 	"ccvfs/engine/vector/window"
 )
 
@@ -32,6 +34,8 @@ func (o Over) keys() (keys []SortKey) {
 type WindowCall struct {
 	// Result is the column that Window adds for it.
 	Result *Expr
+	// Aggregate may be set if the result is that aggregate of the partition, in any order.
+	Aggregate *Aggregate
 
 	function window.Function
 	args     []*Expr
@@ -40,7 +44,7 @@ type WindowCall struct {
 
 // NewWindowCall applies a function, whose name is for EXPLAIN.
 func NewWindowCall(name string, function window.Function, args []*Expr, over Over) *WindowCall {
-	return &WindowCall{compute.NewColumn(name+"("+compute.List(args)+")", function.Type), function, args, over}
+	return &WindowCall{Result: compute.NewColumn(name+"("+compute.List(args)+")", function.Type), function: function, args: args, over: over}
 }
 
 // windowing adds columns that are computed over one order of the rows.
@@ -87,10 +91,14 @@ func (w *windowing) plan(r request) *Step {
 	used := placesOf(r.reads(), w.results)
 	if len(used) == 0 {
 		return w.Node.plan(r)
+	}
+	early, late := split(r.conditions, w.keepsWholePartitions)
+	if aggregates := w.aggregates(used, r.budget); aggregates != nil {
+		r.conditions = late
+		return w.joinGroups(r, early, aggregates, at(w.results, used))
 	} else if w.rank() != nil && !r.anyOrder {
 		return Sort(w, []SortKey{{Expr: w.rank()}}).plan(r)
 	}
-	early, late := split(r.conditions, w.keepsWholePartitions)
 	r.conditions = late
 	columns, _ := split(r.reads(), setOf(w.Node.columns()).covers)
 	var spec window.Spec
@@ -121,6 +129,55 @@ func (w *windowing) plan(r request) *Step {
 	}, slices.Concat(columns, results))
 }
 
+// aggregates returns what the calls aggregate, if that is all they do and a hash table of their results is likely to fit.
+func (w *windowing) aggregates(used []int, budget *spill.Budget) (aggregates []Aggregate) {
+	const groupBytes = 100
+	if len(w.over.Partition) > 0 && w.estimate().unfiltered*groupBytes > float64(budget.Share(1)) {
+		return nil
+	}
+	for _, call := range at(w.calls, used) {
+		if call.Aggregate == nil || call.Aggregate.Type.Kind.HasSpans() {
+			return nil
+		}
+		aggregates = append(aggregates, *call.Aggregate)
+	}
+	return aggregates
+}
+
+// joinGroups spares the sorting: it keeps the rows, groups them, and joins each to its group.
+func (w *windowing) joinGroups(r request, early []*Expr, aggregates []Aggregate, results []*Expr) *Step {
+	read := slices.Concat(r.reads(), w.over.Partition)
+	for _, a := range aggregates {
+		read = append(read, a.Args...)
+	}
+	columns, _ := split(compute.Columns(read...), setOf(w.Node.columns()).covers)
+	below := r.ask(columns, early)
+	below.anyOrder = r.anyOrder
+	input := w.Node.plan(below)
+
+	var replay func() batch.Stream
+	kept := &Step{Label: "Kept rows", Open: func() batch.Stream { return replay() }}
+	rows := &Source{Columns: columns, Rows: Rows(w.Node), Read: func(wanted Reading) *Step {
+		return r.ask(at(columns, wanted.Places), nil).finish(kept, columns)
+	}}
+	groups, keys, totals := Group(rows, w.over.Partition, aggregates)
+	on := make([]*Expr, len(keys))
+	for i, key := range keys {
+		on[i] = compute.Test(compute.Same, w.over.Partition[i], key)
+	}
+	// Without conditions, it is the groups that are hashed, and so the rows keep their order.
+	joined := LeftJoin(rows, groups, on).plan(r.ask(r.reads(), nil).substituted(results, totals))
+	return r.finish(&Step{Label: "Keep the rows of the first for the second", Inputs: []*Step{input, joined}, Open: func() batch.Stream {
+		store := r.budget.NewStore()
+		return flow.Deferred(func(ctx context.Context) (_ batch.Stream, err error) {
+			if replay, err = flow.Record(ctx, input.Open(), store); err != nil {
+				return nil, err
+			}
+			return joined.Open(), nil
+		}, store)
+	}}, r.reads())
+}
+
 func (w *windowing) keepsWholePartitions(condition *Expr) bool {
 	keys := columnsFor(w.over.Partition)
 	onKeys := request{conditions: []*Expr{condition}}.substituted(w.over.Partition, keys)
@@ -137,7 +194,7 @@ func (n *ranking) columns() []*Expr { return append(slices.Clip(n.Node.columns()
 
 func (n *ranking) plan(r request) *Step {
 	if !slices.Contains(r.reads(), n.rank) {
-		return n.Node.plan(r.ask(r.outputs, r.conditions))
+		return n.Node.plan(r)
 	}
 	columns, _ := split(r.outputs, func(e *Expr) bool { return e != n.rank })
 	input := n.Node.plan(r.ask(columns, r.conditions))
@@ -147,7 +204,7 @@ func (n *ranking) plan(r request) *Step {
 
 // Whole is an aggregate function that must see all rows of a group at once, in order.
 type Whole struct {
-	// Total is made by window.Total.
+	// Total is made by window.Totals.
 	Total window.Function
 	Name  string
 	// Order is that of the rows.

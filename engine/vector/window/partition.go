@@ -30,8 +30,9 @@ func (p *partition) extend(more *partition) {
 	*p = partition{more.sample, append(p.pieces, more.pieces...), p.rows + more.rows, p.argBytes + more.argBytes}
 }
 
+// isArg reports whether a function needs the whole of a column at once.
 func (s *Spec) isArg(place int) bool {
-	return slices.ContainsFunc(s.Calls, func(c Call) bool { return slices.Contains(c.Args, place) })
+	return slices.ContainsFunc(s.Calls, func(c Call) bool { return c.start != nil && slices.Contains(c.Args, place) })
 }
 
 // keep stores a copy of some rows.
@@ -55,7 +56,7 @@ func (o *operator) keep(p *partition, b *batch.Batch) error {
 func (s *Spec) footprint(p *partition) int64 {
 	rowBytes := 1 // its Break
 	for _, c := range s.Calls {
-		rowBytes += c.RowBytes
+		rowBytes += c.rowBytes
 	}
 	return p.argBytes + int64(p.rows*rowBytes)
 }
@@ -65,7 +66,7 @@ func (o *operator) finish(ctx context.Context, p *partition, emit batch.Emit) er
 	for err == nil && !e.done() {
 		var b *batch.Batch
 		if b, err = e.next(); err == nil {
-			err = emit(b)
+			err = cmp.Or(emit(b), context.Cause(ctx))
 		}
 	}
 	return err
@@ -79,7 +80,9 @@ func (o *operator) finishWithin(b *batch.Batch, emit batch.Emit) error {
 	breaks := make([]series.Break, b.Rows)
 	markBreaks(breaks, b, o.Order, series.NewPeers)
 	markBreaks(breaks, b, o.Partition, series.NewPartition)
-	extended, err := o.start(b, breaks).extend(b)
+	e := &evaluation{operator: o}
+	e.start(b, breaks)
+	extended, err := e.extend(b)
 	if err != nil {
 		return err
 	}
@@ -88,12 +91,9 @@ func (o *operator) finishWithin(b *batch.Batch, emit batch.Emit) error {
 
 // load gathers the arguments of a stored partition, and finds its peers.
 func (o *operator) load(ctx context.Context, p *partition) (*evaluation, error) {
-	var reserved int64
-	if size := o.footprint(p); size > o.share/8 { // as in other operators, crumbs are always allowed
-		if err := o.store.Reserve(size, purpose); err != nil {
-			return nil, err
-		}
-		reserved = size
+	e := &evaluation{operator: o, pieces: p.pieces, fixed: o.footprint(p)}
+	if err := e.reserve(e.fixed); err != nil {
+		return nil, err
 	}
 	args, breaks := column.NewBatch(o.Types), make([]series.Break, p.rows)
 	var previous *batch.Batch
@@ -116,8 +116,7 @@ func (o *operator) load(ctx context.Context, p *partition) (*evaluation, error) 
 		}
 		previous, args.Rows = b, args.Rows+b.Rows
 	}
-	e := o.start(args, breaks)
-	e.pieces, e.reserved = p.pieces, reserved
+	e.start(args, breaks)
 	return e, nil
 }
 
@@ -137,61 +136,4 @@ func markBreaks(breaks []series.Break, b *batch.Batch, keys []int, mark series.B
 			}
 		}
 	}
-}
-
-// evaluation goes through the rows of whole partitions.
-type evaluation struct {
-	*operator
-	place series.Place
-	steps []Step
-
-	pieces   []*spill.Block // yet to come
-	reserved int64
-}
-
-func (o *operator) start(rows *batch.Batch, breaks []series.Break) *evaluation {
-	e := &evaluation{operator: o, place: series.Before(breaks)}
-	for _, c := range o.Calls {
-		args := make(Args, len(c.Args))
-		for i, place := range c.Args {
-			args[i] = rows.Cols[place]
-		}
-		e.steps = append(e.steps, c.Start(args))
-	}
-	return e
-}
-
-// extend returns the next rows, which are b, with their results.
-func (e *evaluation) extend(b *batch.Batch) (*batch.Batch, error) {
-	extended, from := &batch.Batch{Rows: b.Rows, Cols: slices.Clone(b.Cols)}, e.place
-	for i, step := range e.steps {
-		out := &batch.Vector{Type: e.Calls[i].Type}
-		column.Reserve(out, b.Rows, 0)
-		e.place = from
-		for range b.Rows {
-			e.place.Advance()
-			if err := step(out, &e.place); err != nil {
-				return nil, err
-			}
-		}
-		if len(out.Data) > math.MaxUint32 {
-			return nil, errText
-		}
-		extended.Cols = append(extended.Cols, out)
-	}
-	return extended, nil
-}
-
-func (e *evaluation) done() bool { return len(e.pieces) == 0 }
-
-// next returns the next stored piece with its results.
-func (e *evaluation) next() (*batch.Batch, error) {
-	b, err := e.store.Take(e.pieces[0])
-	if err != nil {
-		return nil, err
-	}
-	if e.pieces = e.pieces[1:]; e.done() {
-		defer e.store.Release(e.reserved)
-	}
-	return e.extend(b)
 }
