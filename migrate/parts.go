@@ -12,14 +12,6 @@ import (
 	"ccvfs/batch"
 )
 
-// Pace tunes a load. Zero fields take the defaults, or set no limit.
-type Pace struct {
-	Connections         int // at most
-	PartRows, PartBytes int
-	RowsPerSecond       int
-	BytesPerSecond      int
-}
-
 const (
 	// A server spends a few milliseconds on each part, so they grow until those in flight fill heldBytes.
 	// The first is small, since the server waits for it.
@@ -233,32 +225,4 @@ func (c *cutter) cut(ctx context.Context) error {
 	}
 	c.begin()
 	return c.throttle.wait(ctx, rows, size)
-}
-
-// throttle holds a load to its Pace.
-type throttle struct {
-	Pace
-	start       time.Time
-	rows, bytes float64
-}
-
-func (t *throttle) wait(ctx context.Context, rows, bytes int) error {
-	t.rows, t.bytes = t.rows+float64(rows), t.bytes+float64(bytes)
-	var seconds float64
-	if t.RowsPerSecond > 0 {
-		seconds = t.rows / float64(t.RowsPerSecond)
-	}
-	if t.BytesPerSecond > 0 {
-		seconds = max(seconds, t.bytes/float64(t.BytesPerSecond))
-	}
-	return sleep(ctx, time.Duration(seconds*float64(time.Second))-time.Since(t.start))
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

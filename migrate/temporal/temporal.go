@@ -90,8 +90,11 @@ func (c *Client) Load(ctx context.Context, order migrate.Order, progress func(ro
 
 // rowsRead is what the latest heartbeat for an order said, or 0.
 func (c *Client) rowsRead(ctx context.Context, id string) (rows int64) {
-	state, _ := c.server.DescribeWorkflowExecution(ctx, id, "") // the order's own result tells of failures
-	for _, running := range state.GetPendingActivities() {
+	state, err := c.server.DescribeWorkflow(ctx, id, "")
+	if err != nil {
+		return 0 // the order's own result tells of failures
+	}
+	for _, running := range state.RawResponse.GetPendingActivities() {
 		_ = converter.GetDefaultDataConverter().FromPayloads(running.GetHeartbeatDetails(), &rows)
 	}
 	return rows
