@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ccvfs/backends"
 	"ccvfs/backends/database"
 	"ccvfs/backends/kafka"
 	"ccvfs/batch"
@@ -52,6 +53,9 @@ func (ts *Targets) prepare(ctx context.Context, session *engine.Session, stateme
 		return c, err
 	}
 	described, err := session.Plan(ctx, c.Query)
+	if err == nil && slices.ContainsFunc(described.Tables, mixesSuffixes) { // a later file may be the one with changes
+		described, err = session.Describe(ctx, &engine.Statement{AST: c.Query})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +67,12 @@ func (ts *Targets) prepare(ctx context.Context, session *engine.Session, stateme
 		}
 	}
 	return c, nil
+}
+
+func mixesSuffixes(table *catalog.Table) bool {
+	files := table.Files()
+	_, first := splitSuffix(files[0].Path)
+	return slices.ContainsFunc(files, func(file backends.Entry) bool { _, suffix := splitSuffix(file.Path); return suffix != first })
 }
 
 // aim is the part of prepare that leaves the query alone.

@@ -332,3 +332,12 @@ func TestAKeyWithAQuestionMarkInItsNameIsDeletedBy(t *testing.T) {
 		db.want("SELECT * FROM t", "b")
 	})
 }
+
+func TestChangesThatFollowPlainRowsInOneGlobAreApplied(t *testing.T) {
+	db, data := newTestDB(t, "POSTGRES"), folder(t, map[string]string{
+		"1.csv": "id\na\nb\n", "2.canal-json": `{"table":"t","type":"DELETE","data":[{"id":"a"}]}` + "\n",
+	})
+	db.exec("CREATE TABLE t (id text PRIMARY KEY)")
+	db.query("INSERT INTO db.t SELECT * FROM `*`", data, "-o", "header=true")
+	db.want("SELECT * FROM t", "b")
+}

@@ -271,6 +271,14 @@ func TestWorkersTakeTheTypesOfTheWholeInput(t *testing.T) {
 	db.wantTables("ccvfs_ledger here there total")
 }
 
+func TestWorkersGetEveryOneOfManyTinyFiles(t *testing.T) {
+	t.Parallel()
+	db := newTestDB(t, "POSTGRES")
+	crew := hire(t, 2, folder(t, idFiles(300, 2)), "--target", "db="+db.URL.String())
+	says(t, crew.run("CREATE TABLE db.t AS SELECT * FROM `*.csv`"), 0, "is split", "600 written")
+	db.wantEachOnce("t", 600)
+}
+
 func TestRejectsAddUpAcrossWorkers(t *testing.T) {
 	t.Parallel()
 	files := idFiles(4, 100)
