@@ -30,12 +30,14 @@ type Settings struct {
 	Quote        Option[byte] // 0: none
 	Escape       byte         // 0: quotes are doubled
 	Header       Option[bool]
+	HeaderRows   int // the first has the names
 	SkipRows     Option[int]
 	SkipFooter   int
 	Encoding     encoding.Encoding // nil: UTF-8, or what a byte order mark says
 	Compress     string            // empty: by suffix
 	NullFormat   []string          // empty: the default words
 	DateFormats  []string
+	DropUnits    []string
 	DecimalSep   byte // 0: detected
 	Trim         bool
 	PadShortRows bool
@@ -132,6 +134,7 @@ const (
 func Default() Settings {
 	return Settings{
 		Collation:     "utf8mb4_0900_bin",
+		HeaderRows:    1,
 		MaxRecordSize: 64 << 20,
 		MaxColumns:    16384,
 		MaxJSONDepth:  200,

@@ -129,6 +129,21 @@ func parseLineSep(text string) (string, error) {
 	return unescape(text), nil
 }
 
+func parseUnit(text string) (string, error) {
+	if text = strings.TrimSpace(text); text == "" || strings.ContainsAny(text, "0123456789+-") {
+		return "", fmt.Errorf("%q is not a unit such as $, %% or kg", text)
+	}
+	return text, nil
+}
+
+func setHeaderRows(s *Settings, values []string) (err error) {
+	s.Header = Option[bool]{true, true}
+	if s.HeaderRows, err = strconv.Atoi(values[len(values)-1]); err != nil || s.HeaderRows < 1 || s.HeaderRows > 16 {
+		return fmt.Errorf("%q is not a whole number from 1 to 16", values[len(values)-1])
+	}
+	return nil
+}
+
 func parseSuffixes(values []string) []string {
 	var suffixes []string
 	for suffix := range strings.SplitSeq(strings.ToLower(strings.Join(values, ",")), ",") {

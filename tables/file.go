@@ -87,6 +87,7 @@ func Open(ctx context.Context, format Format, in Input) (*File, error) {
 	evidence := make([]infer.Evidence, len(known.columns))
 	for i := range known.columns {
 		if c := &known.columns[i]; known.untyped(c) && outline.Sample != nil {
+			c.evidence.Heading = c.name
 			c.evidence.ObserveAll(c.style, outline.Sample.Cols[c.field])
 			c.exact, evidence[i] = outline.Whole, c.evidence
 		}
@@ -240,7 +241,7 @@ func (f *File) examine(ctx context.Context, in Input, names map[string]bool) err
 	err = batch.Each(ctx, stream, func(b *batch.Batch) error {
 		for i := range columns {
 			c := &columns[i]
-			var evidence infer.Evidence
+			evidence := infer.Evidence{Heading: c.name}
 			evidence.ObserveAll(c.style, b.Cols[fields.places[c.field]])
 			mu.Lock()
 			c.evidence.Merge(evidence)

@@ -154,6 +154,7 @@ func (t *tally) add(r *Reader, place int) {
 	case !r.known.untyped(p.column):
 		t.fix(r.known.outline.Fields[p.field].Type)
 	default:
+		p.provisional = p.provisional && !p.evidence.PlainText()
 		t.shape, t.mixed = t.shape.Merge(verdict.Shape), t.mixed || !verdict.Shape.Empty()
 	}
 }
@@ -174,9 +175,12 @@ func (t *tally) result() batch.Type {
 func (r *Reader) Warnings(columns []int) []string {
 	warnings := slices.Clone(r.known.outline.Warnings)
 	for _, place := range columns {
-		if place >= 0 && r.picks[place].doubt != "" && r.picks[place].declared == nil {
-			p := r.picks[place]
-			warnings = append(warnings, fmt.Sprintf("column %s stays text because its values can be read in more than one way; set %s to choose", p.name, p.doubt))
+		if place < 0 || r.picks[place].column == nil || r.picks[place].declared != nil {
+			continue
+		}
+		p := r.picks[place]
+		if warning := p.evidence.Warning(p.doubt); warning != "" {
+			warnings = append(warnings, "column "+p.name+" "+warning)
 		}
 	}
 	return warnings

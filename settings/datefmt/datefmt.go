@@ -24,10 +24,7 @@ type item struct {
 	letter  byte
 	count   int
 	literal string
-}
-
-func (it item) numeric() bool {
-	return strings.IndexByte("ydDHkKhmsS", it.letter) >= 0 || it.letter == 'M' && it.count < 3
+	numeric bool
 }
 
 // Compile checks a pattern.
@@ -50,7 +47,7 @@ func Compile(pattern string) (*Pattern, error) {
 			if c == 'u' {
 				c = 'y'
 			}
-			p.items = append(p.items, item{letter: c, count: length})
+			p.items = append(p.items, item{letter: c, count: length, numeric: strings.IndexByte("ydDHkKhmsS", c) >= 0 || c == 'M' && length < 3})
 			p.hasDate = p.hasDate || strings.IndexByte("yMdD", c) >= 0
 			p.hasClock = p.hasClock || strings.IndexByte("HkKhmsS", c) >= 0
 		}
@@ -98,7 +95,7 @@ func (p *Pattern) Append(dst []byte, micros int64) []byte {
 		case it.letter == 'S':
 			fraction := fmt.Sprintf("%09d", moment.Nanosecond())
 			dst = append(dst, fraction[:min(it.count, len(fraction))]...)
-		case it.numeric():
+		case it.numeric:
 			digits := strconv.Itoa(it.number(moment))
 			dst = append(append(dst, strings.Repeat("0", max(it.count-len(digits), 0))...), digits...)
 		default:
@@ -156,7 +153,7 @@ func (p *Pattern) Parse(text []byte) (Moment, bool) {
 	for i, it := range p.items {
 		// A count limits the width only where two numbers touch.
 		most := 9
-		if i+1 < len(p.items) && p.items[i+1].numeric() {
+		if i+1 < len(p.items) && p.items[i+1].numeric {
 			most = it.count
 		}
 		var ok bool
@@ -165,7 +162,7 @@ func (p *Pattern) Parse(text []byte) (Moment, bool) {
 			ok = r.Skip(it.literal)
 		case it.letter == 'S':
 			m.Micros, ok = r.Fraction(most)
-		case it.numeric():
+		case it.numeric:
 			n, digits := r.Number(most)
 			if ok = digits > 0 && it.store(&m, n, digits); it.letter == 'D' {
 				dayOfYear = n
@@ -196,7 +193,7 @@ func (it item) store(m *Moment, n, digits int) bool {
 	switch it.letter {
 	case 'y':
 		if m.Year = n; it.count <= 2 && digits == 2 {
-			m.Year = FullYear(n)
+			m.Year = fullYear(n)
 			return true
 		}
 		return digits == 4
@@ -217,8 +214,8 @@ func (it item) store(m *Moment, n, digits int) bool {
 	return true
 }
 
-// FullYear reads a two-digit year as Java does: from 80 years back to 20 ahead.
-func FullYear(short int) int {
+// fullYear reads a two-digit year as Java does: from 80 years back to 20 ahead.
+func fullYear(short int) int {
 	first := time.Now().Year() - 80
 	return first + (short-first%100+100)%100
 }

@@ -58,6 +58,9 @@ type Reader struct{ Text []byte }
 // Done reports whether all the text was consumed.
 func (r *Reader) Done() bool { return len(r.Text) == 0 }
 
+// AtLetter reports whether a letter comes next, which spares the search for a word.
+func (r *Reader) AtLetter() bool { return len(r.Text) > 0 && r.Text[0] >= 'A' }
+
 // Skip consumes a literal, in any case.
 func (r *Reader) Skip(literal string) bool {
 	if len(r.Text) < len(literal) {
@@ -97,7 +100,7 @@ func (r *Reader) Fraction(most int) (micros int, ok bool) {
 
 // MonthName consumes an English month, whole or shortened.
 func (r *Reader) MonthName() (int, bool) {
-	for month := time.January; month <= time.December; month++ {
+	for month := time.January; month <= time.December && r.AtLetter(); month++ {
 		if name := month.String(); r.Skip(name) || month == time.September && r.Skip("Sept") || r.Skip(name[:3]) {
 			return int(month), true
 		}
@@ -107,7 +110,7 @@ func (r *Reader) MonthName() (int, bool) {
 
 // WeekdayName consumes an English day of the week, whole or shortened.
 func (r *Reader) WeekdayName() bool {
-	for day := time.Sunday; day <= time.Saturday; day++ {
+	for day := time.Sunday; day <= time.Saturday && r.AtLetter(); day++ {
 		if name := day.String(); r.Skip(name) || r.Skip(name[:3]) {
 			return true
 		}
@@ -118,6 +121,7 @@ func (r *Reader) WeekdayName() bool {
 // Half consumes AM or PM, in English or Chinese.
 func (r *Reader) Half() (Half, bool) {
 	switch {
+	case !r.AtLetter():
 	case r.Skip("AM") || r.Skip("a.m.") || r.Skip("上午"):
 		return AM, true
 	case r.Skip("PM") || r.Skip("p.m.") || r.Skip("下午"):
@@ -130,7 +134,7 @@ func (r *Reader) Half() (Half, bool) {
 // Other abbreviations mean different zones in different countries.
 func (r *Reader) Zone() (offset int, ok bool) {
 	start := r.Text
-	named := r.Skip("Z") || r.Skip("UTC") || r.Skip("GMT")
+	named := r.AtLetter() && (r.Skip("Z") || r.Skip("UTC") || r.Skip("GMT"))
 	west := bytes.HasPrefix(r.Text, []byte("-"))
 	if !r.Skip("+") && !r.Skip("-") {
 		return 0, named

@@ -43,7 +43,7 @@ type Parser interface {
 	// Parse finds the whole records at the start of data, and returns their bytes
 	// and lines. If data is final, nothing follows it. It may be given a wrong
 	// start, so it must keep what it finds to itself until Emit. It may stop
-	// early once it has found a Stretch of bytes.
+	// early once it has found a Stretch of bytes. Nobody else looks at data meanwhile.
 	Parse(data []byte, final bool) (size, lines int)
 	// Emit delivers the records that the latest Parse found.
 	Emit(ctx context.Context, block Block, emit batch.Emit) error

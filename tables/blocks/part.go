@@ -44,19 +44,25 @@ func (p *part) run(ctx context.Context, emit batch.Emit) error {
 	}
 
 	var at seam
+	limit := p.in.Settings.MaxRecordSize + lineEndRoom
 	select {
 	case at = <-p.from:
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 	if own := p.read[p.before:]; data == nil || len(data) != len(at.rest)+len(own) {
-		at.rest = append(slices.Grow(at.rest, max(at.retryAt-len(at.rest), 0)+len(own)), own...)
+		at.rest = p.join(at.rest, own)
 		if len(at.rest) < at.retryAt && !p.last {
 			p.to <- at
 			return nil
 		}
 		data, at.rest, p.joined = at.rest, p.joined, at.rest
-		size, lines = p.parser.Parse(data, final)
+		if size, lines = p.parser.Parse(data, final); size == 0 && !p.last && int64(len(data)) <= limit {
+			p.joined = at.rest
+			p.adaptLookback(len(data))
+			p.to <- p.seamAt(data, at.line)
+			return nil
+		}
 	}
 	for size >= Stretch(p.in.Settings) && size < len(data) {
 		if err := p.parser.Emit(ctx, Block{Data: slices.Clip(data[:size]), Line: at.line}, emit); err != nil {
@@ -66,20 +72,33 @@ func (p *part) run(ctx context.Context, emit batch.Emit) error {
 		size, lines = p.parser.Parse(data, final)
 	}
 
-	rest, restLine, limit := data[size:], at.line+int64(lines), p.in.Settings.MaxRecordSize
-	tooLong := int64(len(rest)) > limit+lineEndRoom
+	rest, restLine := data[size:], at.line+int64(lines)
+	tooLong := int64(len(rest)) > limit
 	if err := p.passSeam(len(rest), restLine); err != nil {
 		return err
 	}
 	if !tooLong {
 		p.adaptLookback(len(rest))
-		p.to <- seam{append(at.rest[:0], rest...), restLine, min(2*len(rest), int(limit)+lineEndRoom+1)}
+		p.to <- p.seamAt(append(at.rest[:0], rest...), restLine)
 	}
 	err = p.parser.Emit(ctx, Block{Data: data[:size], Line: at.line, Last: p.endsFile()}, emit)
 	if err == nil && tooLong {
-		return TooLong(restLine, limit)
+		return TooLong(restLine, p.in.Settings.MaxRecordSize)
 	}
 	return err
+}
+
+func (p *part) seamAt(rest []byte, line int64) seam {
+	return seam{rest: rest, line: line, retryAt: min(2*len(rest), int(p.in.Settings.MaxRecordSize)+lineEndRoom+1)}
+}
+
+// join appends in few, large steps: memory costs nothing until it is touched, but each copy of a huge record stays until it is collected.
+func (p *part) join(rest, more []byte) []byte {
+	if size := len(rest) + len(more); size > cap(rest) {
+		room := min(7*len(rest), 2*int(p.in.Settings.MaxRecordSize)-len(rest))
+		rest = append(make([]byte, 0, size+max(room, len(more))), rest...)
+	}
+	return append(rest, more...)
 }
 
 func (p *part) endsFile() bool { return p.last && p.in.Slice.To == tables.Seam{} }

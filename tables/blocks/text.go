@@ -8,9 +8,7 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"ccvfs/tables"
 	"ccvfs/tables/codec"
@@ -51,7 +49,7 @@ func Open(in tables.Input) (*Text, error) {
 		from = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
 	if from != nil {
-		t.Reader, t.stored = bufio.NewReader(transform.NewReader(t.Reader, newStrictDecoder(from))), false
+		t.Reader, t.stored = bufio.NewReader(decode(t.Reader, from)), false
 	}
 	if t.startsWith(byteOrderMark) {
 		t.markSize, _ = t.Discard(len(byteOrderMark))
@@ -86,29 +84,6 @@ func (t *Text) Fill(p []byte) (n int, ended bool, err error) {
 		return n, true, nil
 	}
 	return n, false, err
-}
-
-// strictDecoder spoils each U+FFFD that a decoder made up for invalid bytes, so
-// that the one check for UTF-8 finds it and can name its line.
-type strictDecoder struct {
-	transform.Transformer
-	genuine []byte // U+FFFD in the file's encoding, if that has it
-}
-
-func newStrictDecoder(from encoding.Encoding) strictDecoder {
-	// The difference leaves out a byte order mark.
-	once, _ := from.NewEncoder().Bytes([]byte("\ufffd"))
-	twice, _ := from.NewEncoder().Bytes([]byte("\ufffd\ufffd"))
-	return strictDecoder{from.NewDecoder(), twice[len(once):]}
-}
-
-func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	written, read, err = d.Transformer.Transform(dst, src, atEOF)
-	text, replacement := dst[:written], []byte("\ufffd")
-	if found := bytes.Count(text, replacement); found > 0 && (len(d.genuine) == 0 || found > bytes.Count(src[:read], d.genuine)) {
-		text[bytes.Index(text, replacement)] = 0xff
-	}
-	return written, read, err
 }
 
 // Invalid is the place of the first byte that is not UTF-8, or -1.

@@ -1,7 +1,7 @@
 // Package columnar is what Parquet and ORC share: the scan of groups of rows,
 // the checks on values, nested values as JSON, block codecs, and the cutting of
 // a stream into groups to write. Of this module it imports batch, settings,
-// tables, tables/codec, tables/infer and tables/json.
+// tables, tables/blocks, tables/codec, tables/infer and tables/json.
 package columnar
 
 import (

@@ -13,6 +13,7 @@ import (
 
 	"ccvfs/batch"
 	"ccvfs/tables"
+	"ccvfs/tables/blocks"
 	"ccvfs/tables/infer"
 )
 
@@ -134,12 +135,12 @@ func (c *Cells) checkDigits() {
 
 // checkText needs Spans that follow one another in Data.
 func (c *Cells) checkText(isJSON bool) {
-	if len(c.Spans) == 0 || !isJSON && isASCII(c.Data[c.Spans[0].Start:c.Spans[len(c.Spans)-1].End]) {
+	if len(c.Spans) == 0 || !isJSON && c.allText() {
 		return
 	}
 	for i := range c.Spans {
 		switch value := c.Bytes(i); {
-		case !utf8.Valid(value):
+		case blocks.Invalid(value) >= 0:
 			c.Reject(i, fmt.Sprintf("%.40q is not valid UTF-8", value))
 		case isJSON && !json.Valid(value):
 			c.Reject(i, fmt.Sprintf("%.40q is not JSON", value))
@@ -147,15 +148,25 @@ func (c *Cells) checkText(isJSON bool) {
 	}
 }
 
+// allText checks the values, and any lengths between them, in one run. No letter may lie across the edge of a value.
+func (c *Cells) allText() bool {
+	run := c.Data[:c.Spans[len(c.Spans)-1].End]
+	start := c.Spans[0].Start
+	if isASCII(run[start:]) {
+		return true
+	}
+	within := func(at uint32) bool { return int(at) < len(run) && !utf8.RuneStart(run[at]) }
+	return blocks.Invalid(run[start:]) < 0 && !slices.ContainsFunc(c.Spans, func(s batch.Span) bool { return within(s.Start) || within(s.End) })
+}
+
 func isASCII(text []byte) bool {
-	var all uint64
+	const highs = 0x8080808080808080
 	for le := binary.LittleEndian; len(text) >= 32; text = text[32:] {
-		all |= le.Uint64(text) | le.Uint64(text[8:]) | le.Uint64(text[16:]) | le.Uint64(text[24:])
+		if (le.Uint64(text)|le.Uint64(text[8:])|le.Uint64(text[16:])|le.Uint64(text[24:]))&highs != 0 {
+			return false
+		}
 	}
-	for _, b := range text {
-		all |= uint64(b)
-	}
-	return all&0x8080808080808080 == 0
+	return !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf })
 }
 
 // spell turns values into text with all their digits.

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -70,12 +72,10 @@ func announcedSeparator(line []byte) (string, bool) {
 // separators are those that are detected. The last is Hive's.
 const separators = ",\t;|\x01"
 
-// trialRows is how many records each separator is tried on.
-const trialRows = 128
-
 // detect picks the separator that makes the most regular table of several columns.
 func detect(head *delimited.Head, d delimited.Dialect, usual string) delimited.Dialect {
 	var best *delimited.Table
+	var rival string // a separator that makes a table as regular
 	d.Sep = usual
 	chosen := d
 	for _, sep := range strings.Split(usual+strings.Replace(separators, usual, "", 1), "") {
@@ -83,12 +83,14 @@ func detect(head *delimited.Head, d delimited.Dialect, usual string) delimited.D
 			continue
 		}
 		candidate := withSpacing(head, d)
-		t := head.Table(candidate, trialRows)
+		t := head.Trial(candidate)
 		switch {
 		case !slices.ContainsFunc(t.Rows[t.Top.Skip:], func(row grid.Row) bool { return len(row) > 1 }):
-		case t.Width > 1:
-			if best == nil || cmp.Or(cmp.Compare(t.Fit(), best.Fit()), cmp.Compare(tidiness(t), tidiness(best))) > 0 {
-				best, chosen = t, candidate
+		case t.Width > 1 && (best == nil || t.Fit() > best.Fit()):
+			best, chosen, rival = t, candidate, ""
+		case t.Width > 1 && t.Fit() == best.Fit():
+			if rival = sep; slices.Compare(merits(t), merits(best)) > 0 {
+				best, chosen, rival = t, candidate, chosen.Sep
 			}
 		case best != nil:
 		case len(t.Rows[t.Top.Skip]) > 1 && t.Fit() == len(t.Rows[t.Top.Skip:]): // one column and a trailing separator
@@ -97,21 +99,26 @@ func detect(head *delimited.Head, d delimited.Dialect, usual string) delimited.D
 			chosen.Sep = ";"
 		}
 	}
+	if head.Warning = ""; rival != "" && merits(best)[0] == 0 {
+		head.Warning = fmt.Sprintf("the fields were split at %q, but %q would do as well; set colSep to choose", chosen.Sep, rival)
+	}
 	return chosen
 }
 
 // withSpacing finds out whether a space follows every separator.
 func withSpacing(head *delimited.Head, d delimited.Dialect) delimited.Dialect {
 	if d.Spaced = d.Sep != " " && head.Contains(d.Sep+" "); d.Spaced {
-		d.Spaced = head.Table(d, trialRows).AllSpaced()
+		d.Spaced = head.Trial(d).AllSpaced()
 	}
 	return d
 }
 
-// tidiness is the share of cells that hold none of the other separators, commas in numbers and prose aside.
-func tidiness(t *delimited.Table) float64 {
-	var tidy, all float64
+// merits ranks tables that are equally regular: by whether all cells are tidy, then by how many have a
+// type, then by the share that is tidy. Those hold no other separator, commas in numbers and prose aside.
+func merits(t *delimited.Table) []float64 {
+	var typed, tidy, all float64
 	for _, row := range t.Rows[t.Top.Skip:] {
+		typed += float64(row.Typed())
 		for _, cell := range row {
 			text := bytes.ReplaceAll(cell.Text, []byte(", "), nil)
 			if all++; !bytes.ContainsAny(text, separators+`"`) || isNumeric(text) {
@@ -119,7 +126,7 @@ func tidiness(t *delimited.Table) float64 {
 			}
 		}
 	}
-	return tidy / all
+	return []float64{math.Floor(tidy / all), typed, tidy / all}
 }
 
 func isNumeric(text []byte) bool { return len(bytes.Trim(text, "0123456789+-., ")) == 0 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
@@ -133,7 +134,9 @@ func TestDialects(t *testing.T) {
 		{"semicolons", "item;price\nbolt;1.234,50\nnut;0,25\n", "item|price / bolt|1.234,50 / nut|0,25", nil},
 		{"semicolons, no header", "1,5;2,5\n3,5;4,5\n", "| / 1,5|2,5 / 3,5|4,5", nil},
 		{"tabs and prose", "Roe, Jo\t30\nLee, Al\t41\n", "| / Roe, Jo|30 / Lee, Al|41", nil},
-		{"lists in cells", "1,a|b,3\n2,c|d,4\n", "|| / 1|a|b|3 / 2|c|d|4", nil},
+		{"lists in cells", "1,a|b,3\n2,c|d,4\n", "|| / 1|a|b|3 / 2|c|d|4 ?…colSep…", nil},
+		{"a list in the last cell", "1,a;b;c\n2,d;e;f\n", "| / 1|a;b;c / 2|d;e;f ?…colSep…", nil},
+		{"one row with a list", "1,a;b;c\n", "| / 1|a;b;c ?…colSep…", nil},
 		{"hive", "1\x01a,b\n2\x01c\n", "| / 1|a,b / 2|c", nil},
 		{"announced", "\ufeffsep=:\r\na:b\r\n1,2:3\r\n4\r\n", "a|b / 1,2|3 !4 …", nil},
 		{"spaced", "a, b, c\n1, \"x, y\",  z\n2, , \\N\n", "a|b|c / 1|x, y| z / 2|∅|∅", nil},
@@ -186,6 +189,14 @@ func TestHeadersTitlesAndFooters(t *testing.T) {
 		{"skipRows", "\"x\n\ny,z\na,b\n1,2\n3\n", "a|b / 1|2 !6 …", with("skipRows=3")},
 		{"skipRows past the end", "a,b\n", "", with("skipRows=9")},
 		{"total", "item,qty\na,1\nb,2\nTotal:,3\n", "item|qty / a|1 / b|2 / Total:|3 ?…skipFooter=1…", nil},
+		{"total and notes", "item,qty\na,1\nb,2\n合 计,3\nby Al,\n", "item|qty / a|1 / b|2 / 合 计|3 / by Al|∅ ?…skipFooter=2…", nil},
+		{"notes", "id,qty\n1,1\n2,2\nby Al,\n", "id|qty / 1|1 / 2|2 / by Al|∅ ?…skipFooter=1…", nil},
+		{"sparse last row", "item,qty\na,1\nb,\n", "item|qty / a|1 / b|∅", nil},
+		{"units", "id,mass\n,kg\n1,2\n3,4\n", "id|mass / ∅|kg / 1|2 / 3|4 ?…headerRows=2…", nil},
+		{"a rule and more names", "id,n\n--,-\n编号,数\n1,2\n3,4\n", "id|n / … ?…headerRows=3…", nil},
+		{"no value is no unit", "item,n\na,-\nb,2\nc,4\n", "item|n / a|- / b|2 / c|4", nil},
+		{"headerRows", "Stock\n\nid,mass\n,kg\n1,2\n", "id|mass / 1|2", with("headerRows=2")},
+		{"headerRows past the end", "id,mass\n", "id|mass", with("headerRows=3")},
 		{"skipFooter", "item,qty\na,1\n\n合计,1\nmade today\n,\n\n", "item|qty / a|1", with("skipFooter=2")},
 		{"footer", "item,qty\na,1\nmade today\n", "item|qty / a|1 !3 …skipFooter…", nil},
 	})
@@ -247,6 +258,21 @@ func TestEncodings(t *testing.T) {
 		{"utf-16 damaged", "\xfe\xff\x00a\x00\n\xd8\x00\x00x", "error: line 2: …", nil},
 		{"utf-16 without a mark", "a\x00,\x00b\x00\n\x00", "error: …encoding=utf-16le…", nil},
 	})
+}
+
+func TestALargeFileIsDecodedInPieces(t *testing.T) {
+	lines := strings.Repeat("1,億上ਊ😀\n", 40_000) + "2," + strings.Repeat("ਊĀ😀a", 60_000) + "\n3,z"
+	for name, from := range map[string]encoding.Encoding{
+		"gb18030": simplifiedchinese.GB18030, "utf-16le": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "utf-16be": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		stored, _ := from.NewEncoder().String("a,b\n" + lines)
+		if got := show(t.Context(), input("t.csv", stored, "encoding="+name)); got != "a|b / "+strings.NewReplacer(",", "|", "\n", " / ").Replace(lines) {
+			t.Errorf("%s: got %.80q", name, got)
+		}
+		if got := show(t.Context(), input("t.csv", stored+"\x81", "encoding="+name)); !matches(got, "error: line 40003: …") {
+			t.Errorf("%s, cut short: got %.80q", name, got)
+		}
+	}
 }
 
 // Beyond the sample, only the scan can tell.

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	sampleSize  = 64 << 10
-	mostRecords = 4096 // that the header and the width are judged by
+	sampleSize = 64 << 10
+	// The dialect is judged by a few records, and by many the header and the width, if they are in doubt.
+	trialRecords, mostRecords = 128, 4096
 	// A file with long records gets a larger sample, until that has enough of them or is large.
 	enoughRecords = 32
 	largeSample   = 1 << 20
@@ -22,6 +23,9 @@ const (
 
 // Head is the start of a file, from which its dialect and layout are worked out.
 type Head struct {
+	// Warning, if set, says that the choice of dialect is doubtful.
+	Warning string
+
 	in       tables.Input
 	settings settings.Settings
 	file     *blocks.Text
@@ -31,6 +35,8 @@ type Head struct {
 	start blocks.Position // of text
 	ended bool            // the file has no more
 	final bool            // and its last record is whole
+
+	trials map[Dialect]*Table // of text
 }
 
 // Open describes a file, in the dialect that choose picks, which has the given quote.
@@ -40,7 +46,7 @@ func Open(in tables.Input, quote byte, choose func(*Head) Dialect) (tables.Layou
 		return nil, err
 	}
 	defer file.Close()
-	h := &Head{in: in, settings: in.Settings, file: file}
+	h := &Head{in: in, settings: in.Settings, file: file, trials: map[Dialect]*Table{}}
 	if err := h.readTo(sampleSize); err != nil {
 		return nil, err
 	}
@@ -60,7 +66,7 @@ func Open(in tables.Input, quote byte, choose func(*Head) Dialect) (tables.Layou
 func (h *Head) describe(choose func(*Head) Dialect) (tables.Layout, error) {
 	limit := int(h.settings.MaxRecordSize)
 	for {
-		t, size := h.Table(choose(h), mostRecords), sampleSize
+		t, size := h.settled(choose(h)), sampleSize
 		large, tooLong := len(h.text) >= largeSample, len(h.text)-t.next > limit
 		switch records := len(t.records); {
 		case t.Width == 0 && records > 0:
@@ -90,6 +96,7 @@ func (h *Head) readTo(size int) error {
 	if size = h.file.Enough(size); h.ended || size <= had {
 		return nil
 	}
+	clear(h.trials)
 	h.text = slices.Grow(h.text, size-had)
 	n, ended, err := h.file.Fill(h.text[had:size])
 	if h.text, h.ended = h.text[:had+n], ended; !ended {
@@ -158,6 +165,7 @@ func (h *Head) skipLines() error {
 func (h *Head) advance(size int) {
 	h.start = blocks.Position{Offset: h.start.Offset + int64(size), Lines: h.lineAt(size) - 1}
 	h.text = h.text[size:]
+	clear(h.trials)
 }
 
 func (h *Head) lineAt(offset int) int64 {

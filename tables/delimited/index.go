@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"ccvfs/batch"
@@ -14,7 +15,7 @@ import (
 // index is the fields of a block in which every record has the same number.
 type index struct {
 	// marks has the place before the block, and then that of each separator and
-	// line feed outside quotes. Field f of row r lies after marks[r*stride+f].
+	// line feed outside quotes. Field f of row r lies after the one at marks[r*stride+f].
 	marks        []uint32
 	stride, rows int
 	returns      int  // how many carriage returns a line end may have
@@ -22,11 +23,12 @@ type index struct {
 	doubled      bool // it has a doubled quote
 	spaces       bool // it has a space or a tab, and they are trimmed
 	flat         bool // each record is one line
+	hidden       []hidden
 }
 
 // kernelFor picks the fastest kernel, if kernels can read the dialect at all.
 func kernelFor(s *splitter) kernel {
-	if len(s.Sep) > 1 || s.Sep == "\x00" || s.Sep == string(s.Quote) || !slices.Equal(s.ends, lineFeeds) && !s.ends.needReturn() {
+	if strings.ContainsAny(s.Sep, "\x00"+string(s.Quote)) || !slices.Equal(s.ends, lineFeeds) && !s.ends.needReturn() {
 		return noKernel
 	}
 	return kernels()[0]
@@ -41,19 +43,19 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 	x := &p.index
 	x.marks = batch.Resize(x.marks, 1+len(whole)+2*chunk)
 	x.marks[0] = math.MaxUint32 // one more is 0
-	found := p.kernel.mark(whole, (p.Sep + "\n")[0], p.Quote, x.marks[1:])
+	found, ok := p.mark(whole)
 	x.rows, x.stride, x.returns = int(found.records), p.width, len(p.ends[0])-1
 	x.ascii, x.doubled, x.flat = found.high == 0, found.doubled != 0, found.lines == found.records
 	x.spaces = p.outline.Trimmed && (bytes.IndexByte(whole, ' ') >= 0 || bytes.IndexByte(whole, '\t') >= 0)
 	if p.trailing {
 		x.stride++
 	}
-	if found.odd != 0 || int(found.marks) < x.rows*x.stride {
+	if !ok || int(found.marks) < x.rows*x.stride {
 		return 0, 0, false
 	}
 	// With as many line feeds as rows, one at the end of each row leaves none for elsewhere.
 	marks := x.marks[:x.rows*x.stride+1]
-	regular, short := checkRows(data, marks, x.stride, uint32(2*x.stride+x.returns))
+	regular, short := checkRows(data, marks, x.stride, uint32((len(p.Sep)+1)*x.stride+x.returns))
 	if !regular {
 		return 0, 0, false
 	}
@@ -67,7 +69,38 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 	if size = int(marks[len(marks)-1] + 1); final && size < len(data) {
 		return 0, 0, false
 	}
+	x.hidden = slices.DeleteFunc(x.hidden, func(h hidden) bool { return int(h.at) >= size })
 	return size, int(found.lines) - bytes.Count(whole[size:], []byte{'\n'}), true
+}
+
+// lead is the byte that a kernel takes for the separator.
+func (s *splitter) lead() byte {
+	if s.Sep == "" {
+		return '\n'
+	}
+	return s.Sep[0]
+}
+
+// mark runs the kernel, and makes up for what that does not know: stray quotes and long separators.
+func (p *parser) mark(lines []byte) (found marker, ok bool) {
+	x := &p.index
+	x.hidden = x.hidden[:0]
+	if found = p.kernel.mark(lines, p.lead(), p.Quote, x.marks[1:]); found.odd == 0 && len(p.Sep) <= 1 {
+		return found, true
+	}
+	if !p.findStrays(lines) {
+		return found, false
+	}
+	if high := found.high; len(x.hidden) > 0 {
+		x.swapHidden(lines)
+		found = p.kernel.mark(lines, p.lead(), p.Quote, x.marks[1:])
+		found.high = high
+		x.swapHidden(lines)
+	}
+	if len(p.Sep) > 1 {
+		found.marks = uint64(keepWholeSeparators(x.marks[1:][:found.marks], lines, p.Sep))
+	}
+	return found, true
 }
 
 // checkRows reports whether each row ends at a line feed, and whether any is as short as an empty one may be.
@@ -91,7 +124,7 @@ func (p *parser) isRow(data []byte, last int, needsReturn bool) bool {
 	x := &p.index
 	start, feed := x.marks[last-x.stride]+1, x.marks[last]
 	end := withoutReturns(data, start, feed, x.returns)
-	return (!needsReturn || end < feed) && (!p.trailing || x.marks[last-1]+1 == end) &&
+	return (!needsReturn || end < feed) && (!p.trailing || x.marks[last-1]+uint32(len(p.Sep)) == end) &&
 		(x.stride == 1 || !p.onlySeparators(data[start:end]))
 }
 
@@ -108,7 +141,11 @@ func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
 	if len(spans) == 0 {
 		return
 	}
-	special := gather(spans, x.marks[first*x.stride+field:], x.stride, data, &p.special)
+	gap := uint32(1)
+	if field > 0 {
+		gap = uint32(len(p.Sep))
+	}
+	special := gather(spans, x.marks[first*x.stride+field:], x.stride, gap, data, &p.special)
 	if field == x.stride-1 {
 		dropReturns(data, spans, x.returns)
 	}
@@ -127,7 +164,10 @@ func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
 			}
 		}
 	}
-	for row := 0; ; row++ {
+	if col.Nulls, special = findEmpty(col.Nulls, spans, data, &p.special); !p.emptyIsNull {
+		col.Nulls = col.Nulls[:0]
+	}
+	for row := 0; special; row++ {
 		if row += skipPlain(spans[row:], data, &p.special, p.Quote, x.doubled); row == len(spans) {
 			return
 		}
@@ -140,17 +180,40 @@ func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
 	}
 }
 
-// gather takes the field at the start of marks from each row, and reports whether any starts with a special byte.
+// findEmpty lists the empty fields, without a branch on each, and reports whether any other starts with a special byte.
 //
 //go:noinline
-func gather(spans []batch.Span, marks []uint32, stride int, data []byte, special *[256]bool) (found bool) {
+func findEmpty(empty batch.Nulls, spans []batch.Span, data []byte, special *[256]bool) (_ batch.Nulls, others bool) {
+	var all, found uint64
+	for ; len(spans) > 0; spans = spans[min(len(spans), 64):] {
+		var word uint64
+		for _, span := range slices.Backward(spans[:min(len(spans), 64)]) {
+			var isSpecial uint64
+			if special[data[span.Start]] {
+				isSpecial = 1
+			}
+			isEmpty := (uint64(span.End-span.Start) - 1) >> 63
+			word, found = word<<1|isEmpty, found|isSpecial&^isEmpty
+		}
+		empty, all = append(empty, word), all|word
+	}
+	if all == 0 {
+		empty = empty[:0]
+	}
+	return empty, found != 0
+}
+
+// gather takes the field that starts gap bytes after the first of the marks from each row, and reports whether any starts with a special byte.
+//
+//go:noinline
+func gather(spans []batch.Span, marks []uint32, stride int, gap uint32, data []byte, special *[256]bool) (found bool) {
 	// Marks ascend, so checking the bounds of the last row does for all, at half the time.
 	last := (len(spans) - 1) * stride
 	_, _ = data[marks[last+1]], special[0]
 	firstPair, text := unsafe.Pointer(&marks[0]), unsafe.Pointer(&data[0])
 	for i, at := 0, 0; i < len(spans); i, at = i+1, at+4*stride {
 		pair := (*[2]uint32)(unsafe.Add(firstPair, at))
-		span := batch.Span{Start: pair[0] + 1, End: pair[1]}
+		span := batch.Span{Start: pair[0] + gap, End: pair[1]}
 		if spans[i] = span; special[*(*byte)(unsafe.Add(text, span.Start))] {
 			found = true
 		}
@@ -165,7 +228,7 @@ func dropReturns(data []byte, spans []batch.Span, most int) {
 	}
 }
 
-// skipPlain takes the quotes off fields, up to the first that may be NULL or have a doubled quote.
+// skipPlain takes the quotes off fields, up to the first that may be a word for NULL or have a doubled quote.
 func skipPlain(spans []batch.Span, data []byte, special *[256]bool, quote byte, doubled bool) int {
 	for i, span := range spans {
 		if lead := data[span.Start]; lead == quote && quote != 0 {
@@ -174,7 +237,7 @@ func skipPlain(spans []batch.Span, data []byte, special *[256]bool, quote byte, 
 				return i
 			}
 			spans[i] = span
-		} else if special[lead] {
+		} else if special[lead] && span.Start < span.End {
 			return i
 		}
 	}

@@ -27,10 +27,12 @@ type layout struct {
 	trailing bool // a separator may follow the last field
 	// nulls has the unquoted words for NULL.
 	nulls []string
+	// emptyIsNull says that nulls has the empty word.
+	emptyIsNull bool
 	// special has the first bytes of fields that may not be their own value.
 	special [256]bool
-	// checkTotal says that the scan is the first to see the last row.
-	checkTotal bool
+	// checkFooter says that the scan is the first to see the last rows.
+	checkFooter bool
 }
 
 func (h *Head) layout(t *Table) (tables.Layout, error) {
@@ -60,13 +62,13 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 		}
 		l.outline.Fields = append(l.outline.Fields, field)
 	}
-	if t.Top.Doubtful {
-		l.outline.Warnings = append(l.outline.Warnings, grid.DoubtWarning)
+	if l.outline.Warnings = t.Top.Warnings(); h.Warning != "" {
+		l.outline.Warnings = append(l.outline.Warnings, h.Warning)
 	}
-	if l.checkTotal = l.width > 1 && s.SkipFooter == 0; l.checkTotal && h.ended && len(t.records) < mostRecords {
-		l.checkTotal = false
-		if body := grid.WithoutEmpty(t.Body()); len(body) > 1 && grid.IsTotal(body[len(body)-1]) {
-			l.outline.Warnings = append(l.outline.Warnings, grid.TotalWarning)
+	if l.checkFooter = l.width > 1 && s.SkipFooter == 0; l.checkFooter && h.ended && !t.cut {
+		l.checkFooter = false
+		if body := grid.WithoutEmpty(t.Body()); len(body) > 1 {
+			l.outline.Warnings = append(l.outline.Warnings, grid.FooterWarnings(body)...)
 		}
 	}
 	h.advance(bodyStart)
@@ -77,7 +79,7 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 	if l.outline.Whole && t.Top.Header {
 		l.hideEmptyLastFields()
 	}
-	if l.trailing && (!h.ended || len(t.records) == mostRecords) && !s.IgnoreExtraFields && len(s.Declared) == 0 && (!t.Top.Header || len(t.Rows[t.Top.Skip]) > l.width) {
+	if l.trailing && (!h.ended || t.cut) && !s.IgnoreExtraFields && len(s.Declared) == 0 && (!t.Top.Header || len(t.Rows[t.Top.Skip]) > l.width) {
 		return guessedWidth{l}, nil
 	}
 	return l, nil
@@ -112,6 +114,7 @@ func (l *layout) markSpecials() {
 	if !l.Verbatim && !l.settings.KeepEmpty {
 		l.nulls = append(slices.Clone(l.nulls), "")
 	}
+	l.emptyIsNull = slices.Contains(l.nulls, "")
 	l.special = l.stops // where an empty field starts, a stop stands
 	l.special[l.Quote] = true
 	for _, word := range l.nulls {

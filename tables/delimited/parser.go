@@ -92,6 +92,7 @@ func (p *parser) Parse(data []byte, final bool) (size, lines int) {
 	if size, lines, p.indexed = p.parseRegular(data, final); p.indexed {
 		return size, lines
 	}
+	p.index.hidden = p.index.hidden[:0]
 	for size < min(len(data), blocks.Stretch(p.settings)) {
 		r, cells, next := p.split(data, size, final, p.cells)
 		if next < 0 {
@@ -153,11 +154,15 @@ func (p *parser) Emit(ctx context.Context, block blocks.Block, emit batch.Emit) 
 	if err := p.deliver(block, emit); err != nil {
 		return err
 	}
-	if block.Last && p.checkTotal && p.rows() > 0 {
-		start, end := p.extent(p.rows() - 1)
-		_, cells, _ := p.split(block.Data[:end], int(start), true, nil)
-		if grid.IsTotal(p.row(block.Data, cells)) {
-			tables.Warn(ctx, grid.TotalWarning)
+	if block.Last && p.checkFooter {
+		var last []grid.Row
+		for row := max(p.rows()-grid.FooterRows, 0); row < p.rows(); row++ {
+			start, end := p.extent(row)
+			_, cells, _ := p.split(block.Data[:end], int(start), true, nil)
+			last = append(last, p.row(block.Data, cells))
+		}
+		for _, warning := range grid.FooterWarnings(grid.WithoutEmpty(last)) {
+			tables.Warn(ctx, warning)
 		}
 	}
 	return nil
@@ -228,6 +233,8 @@ func (p *parser) checkText(binary []int) error {
 
 // fill points the batch's vectors at the cells of the rows from first on.
 func (p *parser) fill(first int) {
+	block := p.data
+	p.index.swapHidden(block)
 	for i, col := range p.batch.Cols {
 		col.Spans, col.Nulls = batch.Resize(col.Spans, p.batch.Rows), col.Nulls[:0]
 		if p.indexed {
@@ -242,6 +249,10 @@ func (p *parser) fill(first int) {
 				col.Nulls.Set(row)
 			}
 		}
+	}
+	p.index.swapHidden(block)
+	if len(p.index.hidden) > 0 && &block[0] != &p.data[0] { // unescaped values have made it move
+		copy(p.data, block)
 	}
 	for _, col := range p.batch.Cols {
 		col.Data = p.data
@@ -259,7 +270,7 @@ func (p *parser) store(col *batch.Vector, row int, c cell) {
 		c.Span = batch.Span{}
 	case c.escaped:
 		c.Start = uint32(len(p.data))
-		p.data = p.appendUnescaped(p.data, text, c.quoted)
+		p.data = p.appendUnescaped(slices.Grow(p.data, len(text)), text, c.quoted)
 		c.End = uint32(len(p.data))
 	}
 	col.Spans[row] = c.Span

@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -66,7 +67,7 @@ func checkSame(t rapid.TB, text string, d Dialect, options []string, blockSize, 
 
 var dialects = []Dialect{
 	{Sep: ",", Quote: '"'}, {Sep: ",", Quote: '"', Spaced: true}, {Sep: ",", Quote: '"', Escape: '\\'},
-	{Sep: ","}, {Sep: ",,", Quote: '"'}, {Verbatim: true},
+	{Sep: ","}, {Sep: ",,", Quote: '"'}, {Verbatim: true}, {Sep: ",;,", Quote: '"'}, {Sep: "，", Quote: '"', Spaced: true},
 }
 
 var optionSets = [][]string{
@@ -77,14 +78,16 @@ var optionSets = [][]string{
 func TestSameRowsForAnyBlockSizeWorkersAndKernel(t *testing.T) {
 	regular := []string{"", "1", "word", "仓库", " x", `\N`, `""`, `"a,b"`, `"a ""b"""`, "\"1,x\n2,y\n\"", "\"\r\n\"", strings.Repeat("long ", 30)}
 	odd := []string{`5" nail`, `"open`, `"a"b`, `"a" `, ` "a,b"`, "\"a\"\r", `"a\"b"`, "\n", "\r", ",", `\`}
+	strays := []string{`5" nail`, `a "b" c`, `"a,，" b`, `"a "b" c"`, `x""`, ",;", "！"}
 	rapid.Check(t, func(t *rapid.T) {
 		fields := regular
-		if rapid.Bool().Draw(t, "odd") {
-			fields = slices.Concat(regular, regular, odd)
+		if kind := rapid.IntRange(0, 2).Draw(t, "odd"); kind > 0 {
+			fields = slices.Concat(regular, regular, strays, [][]string{nil, odd}[kind-1])
 		}
+		dialect := rapid.SampledFrom(dialects).Draw(t, "dialect")
 		width := rapid.IntRange(1, 4).Draw(t, "width")
 		record := rapid.Custom(func(t *rapid.T) string {
-			return strings.Join(rapid.SliceOfN(rapid.SampledFrom(fields), width, width).Draw(t, "fields"), ",") +
+			return strings.Join(rapid.SliceOfN(rapid.SampledFrom(fields), width, width).Draw(t, "fields"), cmp.Or(dialect.Sep, ",")) +
 				rapid.SampledFrom([]string{"\n", "\n", "\r\n", "\r\n", "\r\r\n"}).Draw(t, "end")
 		})
 		text := strings.Join(rapid.SliceOfN(record, 1, 30).Draw(t, "records"), "")
@@ -93,7 +96,7 @@ func TestSameRowsForAnyBlockSizeWorkersAndKernel(t *testing.T) {
 			text, least = strings.Repeat(text, 70_000/len(text)+1), 100
 		}
 		text = text[:len(text)-rapid.IntRange(0, 1).Draw(t, "cut")]
-		checkSame(t, text, rapid.SampledFrom(dialects).Draw(t, "dialect"), rapid.SampledFrom(optionSets).Draw(t, "options"),
+		checkSame(t, text, dialect, rapid.SampledFrom(optionSets).Draw(t, "options"),
 			rapid.IntRange(least, 3000).Draw(t, "blockSize"), rapid.IntRange(1, 5).Draw(t, "workers"))
 	})
 }

@@ -17,16 +17,35 @@ type Table struct {
 	Width int
 
 	*splitter
-	records  []record
-	next     int  // where the text after the records starts
-	trailing bool // a separator may follow the last field
+	records    []record
+	next       int  // where the text after the records starts
+	cut        bool // the head may have more records
+	headerRows int
+	trailing   bool // a separator may follow the last field
 	// unfinishedFields counts those of a record that goes on beyond the head.
 	unfinishedFields int
 }
 
-// Table reads up to the given number of records.
-func (h *Head) Table(d Dialect, most int) *Table {
-	t := &Table{splitter: newSplitter(d, h.ends, h.settings)}
+// Trial reads the first few records.
+func (h *Head) Trial(d Dialect) *Table {
+	if h.trials[d] == nil {
+		h.trials[d] = h.table(d, trialRecords)
+	}
+	return h.trials[d]
+}
+
+// settled is a Trial if that leaves nothing open, and otherwise a table of many more records.
+func (h *Head) settled(d Dialect) *Table {
+	t := h.Trial(d)
+	known := t.Top.Skip == 0 && (t.Top.Header || len(h.settings.Declared) > 0) && !t.trailing && t.Fit() == len(t.Rows)
+	if !t.cut || known || d.Verbatim {
+		return t
+	}
+	return h.table(d, mostRecords)
+}
+
+func (h *Head) table(d Dialect, most int) *Table {
+	t := &Table{splitter: newSplitter(d, h.ends, h.settings), headerRows: h.settings.HeaderRows}
 	text := h.text
 	if h.ended {
 		text = t.body(text, h.final, h.settings.SkipFooter)
@@ -44,7 +63,7 @@ func (h *Head) Table(d Dialect, most int) *Table {
 		}
 		t.records, t.Rows, t.next = append(t.records, r), append(t.Rows, row), next
 	}
-	if d.Verbatim {
+	if t.cut = len(t.records) == most; d.Verbatim {
 		t.Top.Header, t.Width = h.settings.Header.Value && len(t.Rows) > 0, 1
 		return t
 	}
@@ -61,7 +80,7 @@ func (t *Table) Body() []grid.Row { return t.Rows[t.bodyStart():] }
 
 func (t *Table) bodyStart() int {
 	if t.Top.Header {
-		return t.Top.Skip + 1
+		return min(t.Top.Skip+t.headerRows, len(t.Rows))
 	}
 	return t.Top.Skip
 }

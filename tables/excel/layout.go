@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 
 	"ccvfs/settings"
@@ -62,6 +64,9 @@ func survey(ctx context.Context, in tables.Input, thorough bool) (tables.Layout,
 	if err := s.finish(); err != nil {
 		return nil, err
 	}
+	if others := slices.DeleteFunc(slices.Clone(b.sheets), func(s tables.Sheet) bool { return s.Hidden }); in.Member == "" && len(others) > 1 && s.outline.Rows <= 1 {
+		s.outline.Warnings = append(s.outline.Warnings, fmt.Sprintf("only the first sheet is read, which has next to nothing; add #%s to the file's name for the next", others[1].Name))
+	}
 	if s.sampled && len(in.Settings.Declared) == 0 {
 		return sampledLayout{s.layout}, nil
 	}
@@ -79,7 +84,7 @@ type surveyor struct {
 	headWidth int
 	headFull  bool
 	later     []extent // the latest rows after the head, while they might be the footer
-	lastRow   row
+	tail      tail
 	count     int
 }
 
@@ -104,6 +109,7 @@ func (s *surveyor) visit(r row) error {
 		return nil
 	}
 	s.count++
+	s.tail.add(r)
 	e := s.extent(r)
 	width := max(s.headWidth, e.right)
 	if s.headFull = s.headFull || len(s.head) == sampleRows || len(s.head)*width > batchCells || s.headBytes > batchBytes; !s.headFull {
@@ -111,7 +117,6 @@ func (s *surveyor) visit(r row) error {
 		s.head, s.headWidth, s.headBytes = append(s.head, r.clone(nil)), width, s.headBytes+size+cellBytes*len(r.cells)
 		return checkRowSize(r, size, s.settings.MaxRecordSize)
 	}
-	s.lastRow = r.clone(s.lastRow.cells)
 	if s.later = append(s.later, e); len(s.later) > s.settings.SkipFooter {
 		s.widen(s.later[0])
 		s.later = s.later[1:]
@@ -121,9 +126,6 @@ func (s *surveyor) visit(r row) error {
 
 func (s *surveyor) finish() error {
 	whole := s.count == len(s.head)
-	if whole && s.count > 0 {
-		s.lastRow = s.head[s.count-1]
-	}
 	if footer := min(s.settings.SkipFooter, s.count); footer > len(s.later) {
 		kept := s.count - footer
 		s.last, s.head = s.head[kept].number-1, s.head[:kept]
@@ -134,8 +136,9 @@ func (s *surveyor) finish() error {
 	if err := s.findTop(); err != nil {
 		return err
 	}
-	if !s.sampled && s.settings.SkipFooter == 0 && s.lastRow.number > s.above && s.book.isTotal(s.lastRow) {
-		s.outline.Warnings = append(s.outline.Warnings, grid.TotalWarning)
+	if !s.sampled && s.settings.SkipFooter == 0 {
+		body := slices.DeleteFunc(s.tail, func(r row) bool { return r.number <= s.above })
+		s.outline.Warnings = append(s.outline.Warnings, s.book.footerWarnings(body, s.right)...)
 	}
 	for _, column := range s.settings.Declared {
 		if !column.Constant.Given {
@@ -178,14 +181,12 @@ func (s *surveyor) findTop() error {
 		}
 	}
 	if top.Header {
-		s.above++
+		s.above += s.settings.HeaderRows
 		for _, c := range rows[top.Skip] {
 			s.names = append(s.names, string(bytes.TrimSpace(c.Text)))
 		}
 	}
-	if top.Doubtful {
-		s.outline.Warnings = append(s.outline.Warnings, grid.DoubtWarning)
-	}
+	s.outline.Warnings = top.Warnings()
 	return nil
 }
 

@@ -71,17 +71,34 @@ func (b *book) spellRow(r row, width int) (grid.Row, error) {
 	return spelled, nil
 }
 
-// isTotal reports whether a row looks like a total. Its label and one number tell, so it spells no more.
-func (b *book) isTotal(r row) bool {
-	isNumber := func(c cell) bool { return c.kind == numberCell || c.kind == resultCell }
-	label := slices.IndexFunc(r.cells, func(c cell) bool { return b.filled(&c) })
-	if label < 0 || isNumber(r.cells[label]) {
-		return false
+// tail is the latest rows, as many as may be a footer.
+type tail []row
+
+func (t *tail) add(r row) {
+	var spare []cell
+	if len(*t) == grid.FooterRows {
+		spare, *t = (*t)[0].cells, slices.Delete(*t, 0, 1)
 	}
-	text, mark, _ := b.spell(nil, &r.cells[label])
-	spelled := grid.Row{{Text: text, Mark: mark}}
-	if slices.ContainsFunc(r.cells, func(c cell) bool { return isNumber(c) || c.kind == uncomputedCell }) {
-		spelled = append(spelled, grid.Cell{Text: []byte("0"), Mark: batch.Literal})
+	*t = append(*t, r.clone(spare))
+}
+
+// footerWarnings spells only the first text of each row, as the others may call for all the shared strings.
+func (b *book) footerWarnings(last tail, width int) []string {
+	var rows []grid.Row
+	for _, r := range last {
+		sketch := make(grid.Row, width)
+		for i, c := range r.cells {
+			switch {
+			case c.column >= width, c.kind == errorCell, c.kind == nullCell:
+			case c.kind != sharedCell && c.kind != textCell:
+				sketch[c.column] = grid.Cell{Text: []byte("0"), Mark: batch.Literal}
+			case i == 0 || sketch.Filled() == 0:
+				sketch[c.column].Text, _, _ = b.spell(nil, &c) // the scan reports a damaged cell
+			default:
+				sketch[c.column].Text = []byte("-")
+			}
+		}
+		rows = append(rows, sketch)
 	}
-	return grid.IsTotal(spelled)
+	return grid.FooterWarnings(grid.WithoutEmpty(rows))
 }

@@ -9,7 +9,6 @@ import (
 	"ccvfs/batch"
 	"ccvfs/settings"
 	"ccvfs/tables"
-	"ccvfs/tables/grid"
 )
 
 // The size at which a batch is sent on. Shared strings and empty cells can make it far larger than what was read.
@@ -34,8 +33,8 @@ type scan struct {
 	fields   []int
 	warn     func(string)
 	builders batch.Locals[builder]
-	// total is set by the last part, if its last row looks like one.
-	total bool
+	// footer has the warnings of the last part.
+	footer []string
 }
 
 func (s *scan) Next(context.Context) (batch.Part, error) {
@@ -43,7 +42,7 @@ func (s *scan) Next(context.Context) (batch.Part, error) {
 	if err != nil {
 		return nil, err
 	}
-	watchTotal := s.layout.sampled && s.sheet.progress() == 1
+	watchFooter := s.layout.sampled && s.sheet.progress() == 1
 	return func(_ context.Context, emit batch.Emit) error {
 		b := s.builders.Take()
 		defer s.builders.Give(b)
@@ -51,13 +50,13 @@ func (s *scan) Next(context.Context) (batch.Part, error) {
 			b.init(s.layout, s.book, s.settings, s.fields)
 		}
 		b.reset()
-		var last row
+		var last tail
 		err := read(func(r row) error {
 			if r.number <= s.layout.above || r.number > s.layout.last || s.book.blank(r) {
 				return nil
 			}
-			if watchTotal {
-				last = r.clone(last.cells)
+			if watchFooter {
+				last.add(r)
 			}
 			if err := b.add(r); err != nil || len(b.numbers)*len(s.fields) < batchCells && len(b.data) < batchBytes {
 				return err
@@ -68,8 +67,8 @@ func (s *scan) Next(context.Context) (batch.Part, error) {
 		if err != nil {
 			return err
 		}
-		if watchTotal {
-			s.total = s.book.isTotal(last)
+		if watchFooter {
+			s.footer = s.book.footerWarnings(last, s.layout.right)
 		}
 		return emit(b.batch())
 	}, nil
@@ -86,8 +85,8 @@ func (s *scan) Close() error {
 			s.warn(first.warning())
 		}
 	}
-	if s.total {
-		s.warn(grid.TotalWarning)
+	for _, warning := range s.footer {
+		s.warn(warning)
 	}
 	return errors.Join(s.sheet.Close(), s.book.Close())
 }

@@ -5,6 +5,7 @@ package grid
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -23,19 +24,41 @@ func (c Cell) trimmed() []byte { return bytes.TrimSpace(c.Text) }
 
 func (c Cell) filled() bool { return len(c.trimmed()) > 0 }
 
+func (c Cell) evidence() (e infer.Evidence) {
+	if c.filled() {
+		e.Observe(new(infer.Style), c.Text, c.Mark)
+	}
+	return e
+}
+
+func (c Cell) typed() bool {
+	e := c.evidence()
+	return typed(&e)
+}
+
+// isWord reports whether a cell is text that stands neither for a number nor for a missing one.
+func (c Cell) isWord() bool {
+	e := c.evidence()
+	return e.PlainText() && !e.Obstructed()
+}
+
 // Row is the cells of a record. A blank line has none. The other rows of a
 // sheet should all have the same length.
 type Row []Cell
 
 // Filled is the number of cells that hold more than spaces.
-func (r Row) Filled() int {
-	filled := 0
+func (r Row) Filled() int { return r.count(Cell.filled) }
+
+// Typed is the number of cells that are more than text, such as numbers and dates.
+func (r Row) Typed() int { return r.count(Cell.typed) }
+
+func (r Row) count(holds func(Cell) bool) (n int) {
 	for _, cell := range r {
-		if cell.filled() {
-			filled++
+		if holds(cell) {
+			n++
 		}
 	}
-	return filled
+	return n
 }
 
 // WithoutEmpty lists the rows that have a filled cell.
@@ -51,15 +74,21 @@ type Top struct {
 	Skip int
 	// Header says that the row after those holds the names of the columns.
 	Header bool
-	// Doubtful says that the rows above might be data, which deserves DoubtWarning.
-	Doubtful bool
+
+	doubtful bool // the rows above might be data
+	units    int  // rows under the names that seem to be more of the header
 }
 
-// Warnings for the Outline.
-const (
-	DoubtWarning = "the rows above the header were taken for a title and skipped; set skipRows=0 if they are data"
-	TotalWarning = "the last row looks like a total, and is read as data; set skipFooter=1 to leave it out"
-)
+// Warnings is what the user should know about the choice.
+func (t Top) Warnings() (warnings []string) {
+	if t.doubtful {
+		warnings = append(warnings, "the rows above the header were taken for a title and skipped; set skipRows=0 if they are data")
+	}
+	if t.units > 0 {
+		warnings = append(warnings, fmt.Sprintf("what is just under the header looks like units or more names, and makes columns text; set headerRows=%d to leave it out", 1+t.units))
+	}
+	return warnings
+}
 
 // Find looks at the first rows that are left after a given skipRows. It obeys
 // header, and looks for titles only where skipRows and the columns are not given.
@@ -75,12 +104,17 @@ func Find(rows []Row, s settings.Settings) Top {
 		return Top{}
 	}
 	g := &grid{rows: rows, style: infer.NewStyle(s), width: Width(rows)}
+	var top Top
 	if !s.SkipRows.Given && s.Header.Or(true) {
-		if top, ok := g.underTitles(first); ok {
-			return top
-		}
+		top = g.underTitles(first)
 	}
-	return Top{Skip: first, Header: s.Header.Given && s.Header.Value || !s.Header.Given && g.judge(first) != data}
+	if !top.Header {
+		top = Top{Skip: first, Header: s.Header.Value || !s.Header.Given && g.judge(first) != data}
+	}
+	if top.Header && s.HeaderRows == 1 {
+		top.units = g.units(top.Skip)
+	}
+	return top
 }
 
 // Width is the commonest length of the rows that are not empty, and the first such in a tie.
@@ -108,27 +142,6 @@ func repeats(row Row, columns []settings.Column) bool {
 		}
 	}
 	return found
-}
-
-var totalLabels = []string{
-	"total", "totals", "grand total", "subtotal", "sub total", "sum", "summe", "gesamt", "gesamtsumme", "gesamtergebnis",
-	"total général", "total general", "totale", "totaal", "итого", "всего",
-	"合计", "总计", "小计", "汇总", "总和", "共计", "合計", "總計", "総計", "합계",
-}
-
-// IsTotal reports whether a row looks like a total: a label that says so, and a number.
-func IsTotal(row Row) bool {
-	at := slices.IndexFunc(row, Cell.filled)
-	if at < 0 {
-		return false
-	}
-	label := strings.ToLower(string(row[at].trimmed()))
-	if end := strings.IndexAny(label, ":：(（"); end >= 0 {
-		label = label[:end]
-	}
-	unspaced := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	return slices.ContainsFunc(totalLabels, func(known string) bool { return unspaced(known) == unspaced(label) }) &&
-		slices.ContainsFunc(row[at:], func(cell Cell) bool { return bytes.ContainsAny(cell.Text, digits) })
 }
 
 const digits = "0123456789"

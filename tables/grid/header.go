@@ -72,13 +72,31 @@ func (g *grid) observe(e *infer.Evidence, cell Cell) {
 // evidence observes one column, leaving out totals and rows too short to belong to the table.
 func (g *grid) evidence(rows []Row, column, width int) (e infer.Evidence) {
 	for i, row := range rows {
-		if column < len(row) && len(row) >= min(width, g.width) && (i < len(rows)-1 || !IsTotal(row)) {
+		if column < len(row) && len(row) >= min(width, g.width) && (i < len(rows)-1 || !isTotal(row)) {
 			if g.observe(&e, row[column]); e.PlainText() {
 				break
 			}
 		}
 	}
 	return e
+}
+
+// units counts the rows under a header that have no values, and have words or rules above some column of values.
+func (g *grid) units(header int) int {
+	const most = 3
+	below := g.rows[header+1:]
+	count := slices.IndexFunc(below[:min(len(below), most+1)], func(row Row) bool { return row.empty() || row.Typed() > 0 })
+	if count < 1 || len(below) < count+2 {
+		return 0
+	}
+	for i, cell := range below[0] {
+		if cell.isWord() || bytes.HasPrefix(cell.Text, []byte("--")) {
+			if column := g.evidence(below[count:], i, len(below[0])); typed(&column) {
+				return count
+			}
+		}
+	}
+	return 0
 }
 
 // isRunOfPeriods reports whether a row is labels and then years, months or days

@@ -10,11 +10,11 @@ import (
 // maxTitleRows is how far down a header is looked for.
 const maxTitleRows = 50
 
-// underTitles finds a header with titles or notes above it. Rows are skipped
-// only for the sake of a header, and only if they do not look like the table's own.
-func (g *grid) underTitles(first int) (Top, bool) {
+// underTitles finds a header with titles or notes above it, if there is one. Rows are
+// skipped only for the sake of a header, and only if they do not look like the table's own.
+func (g *grid) underTitles(first int) Top {
 	if top := g.rows[first]; len(top) == 2 && !top[0].filled() && g.width == 2 {
-		return Top{}, false // no title, but the name of a column beside row labels
+		return Top{} // no title, but the name of a column beside row labels
 	}
 	used := g.usedColumns()
 	for at := first; at < min(len(g.rows)-1, first+maxTitleRows); at++ {
@@ -25,13 +25,13 @@ func (g *grid) underTitles(first int) (Top, bool) {
 		}
 		if at > first {
 			if top, ok := g.asHeader(at, next, used); ok {
-				return top, true
+				return top
 			}
 		} else if len(row) == len(next[0]) && len(row) >= g.width && g.judge(at) == headings {
 			break
 		}
 	}
-	return Top{}, false
+	return Top{}
 }
 
 // asHeader weighs a row against those above it. The less they are set off from it, the more it must look like a header.
@@ -50,14 +50,14 @@ func (g *grid) asHeader(at int, next []Row, used int) (Top, bool) {
 	if !sparse && (!smaller || !apart && !titled) || slices.ContainsFunc(above, g.startsWithValue) {
 		return Top{}, false
 	}
-	top := Top{Skip: at, Header: true, Doubtful: !titles && !comments}
+	top := Top{Skip: at, Header: true, doubtful: !titles && !comments}
 	switch g.judge(at) {
 	case headings:
 		return top, true
 	case unlike:
 		return top, apart && titles
 	case allText:
-		top.Doubtful = top.Doubtful || !apart && !comments
+		top.doubtful = top.doubtful || !apart && !comments
 		inTable := len(next[0]) > 1 && len(above) <= len(next) && filled >= used-1
 		return top, inTable && (comments || titles && (apart || filled > 2) || sparse && apart && filled > 2)
 	}

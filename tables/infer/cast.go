@@ -45,17 +45,19 @@ func Cast(to, from *batch.Vector, row int) error {
 // Explain says why a cell is a misfit, and which setting might help.
 func (r Rule) Explain(style *Style, cell []byte) string {
 	reason := fmt.Sprintf("%s does not fit %s", Quote(cell), r.Type)
-	cell = bytes.TrimSpace(cell)
+	cell = tidy(cell, batch.Spelled)
 	m, _, isMoment := style.readMoment(cell, batch.Spelled)
 	var n number
+	inner, sign := style.unwrap(cell, batch.Spelled)
 	switch kind := r.Type.Kind; {
 	case kind.HasSpans():
-	case slices.ContainsFunc(style.nullFormat, func(word string) bool { return is(cell, word) }),
-		isNullWord(cell) || is(cell, "none") || is(cell, "nil") || is(cell, "nan") || is(cell, "#n/a") || is(cell, "-"):
-		return fmt.Sprintf("%s; if it means NULL, set nullFormat=%s (case matters)", reason, cell)
+	case slices.ContainsFunc(style.nullFormat, func(word string) bool { return is(cell, word) }):
+		return reason + "; " + nullAdvice(cell)
+	case adviceOn(cell) != "":
+		return reason + "; " + adviceOn(cell)
 	case kind >= batch.Date && (!isMoment || m.unordered || m.shortYear):
 		return reason + "; dateFormat sets how dates are spelled"
-	case kind < batch.Date && !n.parse(cell, r.Spelling.DecimalSep) && (n.parse(cell, '.') || n.parse(cell, ',')):
+	case kind < batch.Date && !n.parse(cell, r.Spelling.DecimalSep) && (n.parseSigned(inner, sign, '.') || n.parseSigned(inner, sign, ',')) && (!sign.accounting || r.Spelling.DecimalSep == 0):
 		return reason + "; decimalSep sets how numbers are spelled"
 	}
 	return reason

@@ -3,6 +3,7 @@ package infer
 import (
 	"bytes"
 	"net/netip"
+	"time"
 
 	"ccvfs/batch"
 )
@@ -12,7 +13,9 @@ type signs uint32
 
 const (
 	someValue signs = 1 << iota
+	someTyped       // a value that is, or but for its unit would be, more than text
 	nested
+	obstructed // see isObstacle
 	notBoolean
 	notNumber
 	notMoment
@@ -24,6 +27,7 @@ const (
 	commaEither  // 1,234
 	grouped      // 1 234, the same under both readings
 	looseGroups  // 555 123 456, which may be a number or a code
+	accounting   // (5) or 5-
 	someFraction // of a number, under its only reading
 
 	dates      // 2024-03-01
@@ -37,25 +41,45 @@ const (
 	needsUser  // a date that only dateFormat can settle
 )
 
+const notTyped = notBoolean | notNumber | notMoment
+
 func (s signs) has(some signs) bool { return s&some != 0 }
+
+// rank orders the signs by how much their example explains.
+func (s signs) rank() int {
+	switch {
+	case s.has(obstructed):
+		return 2
+	case s.has(accounting):
+		return 1
+	}
+	return 0
+}
 
 // decimalSep is the separator that the signs prove, or 0.
 func (s signs) decimalSep() byte {
-	return map[signs]byte{onlyPoint: '.', onlyComma: ','}[s&(onlyPoint|onlyComma)]
+	switch s & (onlyPoint | onlyComma) {
+	case onlyPoint:
+		return '.'
+	case onlyComma:
+		return ','
+	}
+	return 0
 }
 
 // Evidence is what the cells of one column have shown so far. The zero value has seen none.
 type Evidence struct {
+	// Heading, if set, is the name of the column.
+	Heading string
+
 	seen         signs
+	example      string // an obstacle, or else a number with an accounting sign
 	point, comma digits // the numbers under each reading
 }
 
 // Observe takes one more cell that is not NULL into account.
 func (e *Evidence) Observe(style *Style, cell []byte, mark batch.Mark) {
-	if mark != batch.String {
-		cell = bytes.TrimSpace(cell)
-	}
-	if style.absent(cell, mark) {
+	if cell = tidy(cell, mark); style.absent(cell, mark) {
 		return
 	}
 	e.seen |= someValue
@@ -63,17 +87,31 @@ func (e *Evidence) Observe(style *Style, cell []byte, mark batch.Mark) {
 		e.seen |= nested
 		return
 	}
+	var not signs
 	if mark == batch.String || !is(cell, "true") && !is(cell, "false") {
-		e.seen |= notBoolean
+		not |= notBoolean
 	}
-	isNumber := mark != batch.String && e.observeNumber(style, cell, mark)
-	if !isNumber {
-		e.seen |= notNumber
+	if mark == batch.String || !e.observeNumber(style, cell, mark) {
+		not |= notNumber
 	}
-	if isNumber && len(style.patterns) == 0 || !e.observeMoment(style, cell, mark) {
-		e.seen |= notMoment
+	if !not.has(notNumber) && len(style.patterns) == 0 || !e.observeMoment(style, cell, mark) {
+		not |= notMoment
+	}
+	switch {
+	case not != notTyped:
+		e.seen |= not | someTyped
+	case e.noType() || !e.isObstacle(cell, mark):
+		e.seen |= not
+	default:
+		if !isPlaceholder(cell) && string(cell) != e.Heading {
+			e.seen |= someTyped | notBoolean | notMoment
+		}
+		e.Merge(Evidence{seen: obstructed, example: string(cell)})
 	}
 }
+
+// noType reports whether the column would be text even without its obstacles.
+func (e *Evidence) noType() bool { return e.seen&notTyped == notTyped }
 
 // ObserveAll takes a vector of cells into account.
 func (e *Evidence) ObserveAll(style *Style, cells *batch.Vector) {
@@ -81,7 +119,7 @@ func (e *Evidence) ObserveAll(style *Style, cells *batch.Vector) {
 	byForm := len(style.patterns) == 0 && !style.nullFormatIsPlain()
 	for row := range cells.Spans {
 		mark := markOf(cells, row)
-		if cells.Nulls.Has(row) || mark != batch.Nested && e.PlainText() {
+		if cells.Nulls.Has(row) || mark != batch.Nested && e.noType() {
 			continue
 		}
 		if form := plainForm(cells, row); byForm && form != 0 {
@@ -89,9 +127,27 @@ func (e *Evidence) ObserveAll(style *Style, cells *batch.Vector) {
 				continue
 			}
 			met[mark][form] = true
+		} else if byForm && mark != batch.String && e.hasDoubleLike(cells.Data, cells.Spans[row]) {
+			continue
 		}
 		e.Observe(style, cells.Bytes(row), mark)
 	}
+}
+
+// hasDoubleLike reports whether a cell is a long double that shows nothing new.
+func (e *Evidence) hasDoubleLike(data []byte, cell batch.Span) bool {
+	const longest = 17 // digits of a double
+	d, text := &e.point, data[cell.Start:cell.End]
+	if !d.long || len(text) < longest || !readable(data, cell) || bytes.IndexByte(text, '.') < 0 {
+		return false
+	}
+	size, _, exponent, ok := (&plainRule{point: '.'}).readScientific(data, cell)
+	room, scientific := d.whole-exponent, bytes.IndexByte(text, 'e') >= 0 || bytes.IndexByte(text, 'E') >= 0
+	if !ok || exponent >= 0 || -exponent > d.places || room < longest && size >= uint64(batch.Pow10[room]) || scientific && !d.scientific {
+		return false
+	}
+	_, ok = shortestDouble(size, exponent)
+	return ok
 }
 
 const plainForms = 256
@@ -99,17 +155,19 @@ const plainForms = 256
 // plainForm numbers the common forms of cells, such as 12.34 or an ISO date. All
 // cells of one form are the same evidence, so one is enough. It is 0 for other cells.
 func plainForm(cells *batch.Vector, row int) uint8 {
-	const isoDateForm, isoDateTimeForm, mostDigits = 255, 254, 15
-	var value [1]int64
+	const dateForm, dateTimeForm, subsecondForm, mostDigits = 255, 254, 253, 15
+	if span := cells.Spans[row]; readable(cells.Data, span) {
+		iso := plainRule{scale: 6}
+		if micros, ok := iso.readDateTime(cells.Data, span); ok && span.End-span.Start == uint32(len(time.DateOnly)) {
+			return dateForm
+		} else if ok && micros%batch.Second == 0 {
+			return dateTimeForm
+		} else if ok {
+			return subsecondForm
+		}
+	}
 	cell := bytes.TrimPrefix(cells.Bytes(row), []byte("-"))
-	switch {
-	case len(cell) == 0:
-		return 0
-	case plainDates(value[:], cells.Spans[row:row+1], cells.Data) == 1:
-		return isoDateForm
-	case plainDateTimes(value[:], cells.Spans[row:row+1], cells.Data, 0) == 1:
-		return isoDateTimeForm
-	case len(cell) > mostDigits:
+	if len(cell) == 0 || len(cell) > mostDigits {
 		return 0
 	}
 	point := len(cell)
@@ -129,17 +187,26 @@ func plainForm(cells *batch.Vector, row int) uint8 {
 }
 
 func (e *Evidence) observeNumber(style *Style, cell []byte, mark batch.Mark) bool {
+	inner, sign := style.unwrap(cell, mark)
+	isNumber := e.observeDigits(style, inner, sign, mark)
+	if isNumber && sign.accounting {
+		e.Merge(Evidence{seen: accounting, example: string(cell)})
+	}
+	return isNumber
+}
+
+func (e *Evidence) observeDigits(style *Style, cell []byte, s sign, mark batch.Mark) bool {
 	var point, comma number
 	if mark == batch.Literal || bytes.IndexFunc(cell, isMark) < 0 {
-		if !point.parse(cell, 0) || point.codeLike {
+		if !point.parseSigned(cell, s, 0) || point.codeLike {
 			return false
 		}
 		e.point.add(&point)
 		e.comma.add(&point)
 		return true
 	}
-	asPoint := style.decimalSep != ',' && point.parse(cell, '.') && !point.codeLike
-	asComma := style.decimalSep != '.' && comma.parse(cell, ',') && !comma.codeLike && !isAddress(cell, &comma)
+	asPoint := style.decimalSep != ',' && point.parseSigned(cell, s, '.') && !point.codeLike
+	asComma := style.decimalSep != '.' && comma.parseSigned(cell, s, ',') && !comma.codeLike && !isAddress(cell, &comma)
 	if asPoint {
 		e.point.add(&point)
 	}
@@ -223,6 +290,10 @@ func (e *Evidence) observeMoment(style *Style, cell []byte, mark batch.Mark) boo
 
 // Merge adds what other cells of the same column have shown.
 func (e *Evidence) Merge(other Evidence) {
+	// The least example does not depend on the order of the cells.
+	if rank, otherRank := e.seen.rank(), other.seen.rank(); otherRank > rank || otherRank == rank && other.example < e.example {
+		e.example = other.example
+	}
 	e.seen |= other.seen
 	e.point.merge(other.point)
 	e.comma.merge(other.comma)
@@ -250,6 +321,8 @@ func (e *Evidence) shape(spelling Spelling) Shape {
 		return Shape{}
 	case seen.has(nested):
 		return Shape{family: documents}
+	case seen.has(obstructed):
+		return Shape{family: texts}
 	case !seen.has(notBoolean):
 		return Shape{family: booleans}
 	case isMoment && (seen.has(notNumber) || !seen.has(notByPattern)):

@@ -2,8 +2,10 @@ package infer
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -24,12 +26,13 @@ func styleOf(t testing.TB, options string) *Style {
 	return NewStyle(s)
 }
 
-// cellsOf leaves room ahead of the first cell, as a header does, so that the hot path can run.
+// cellsOf leaves digits after the last cell, so that the hot path can run.
 func cellsOf(texts ...string) *batch.Vector {
-	cells := &batch.Vector{Data: []byte("12345678")}
+	cells := new(batch.Vector)
 	for _, text := range texts {
 		cells.AppendString(text)
 	}
+	cells.Data = append(cells.Data, "12345678"...)
 	return cells
 }
 
@@ -95,6 +98,21 @@ func TestInference(t *testing.T) {
 		{"timeZone=Asia/Shanghai", "2024-03-01 09:00:00", "datetime 2024-03-01 01:00:00"},
 		{"", "09:30|9:30:05", "time 09:30:00|09:30:05"},
 		{"", "09:30:00|2024-03-01", "text 09:30:00|2024-03-01"},
+		{"", "(20.25)|1,234.50-|- 3|１２．５|−1", "decimal(18,2) -20.25|-1234.50|-3.00|12.50|-1.00"},
+		{"", "(1.234)|2", "decimal(18,3) -1.234|2.000"},
+		{"", "(1)|2-|3", "text? decimalSep"},
+		{"decimalSep=.", "(1)|2-|3", "bigint -1|-2|3"},
+		{"", "(-1.5)", "text (-1.5)"},
+		{"", "1,23,456.50|12,34,567", "decimal(18,2) 123456.50|1234567.00"},
+		{"", "1,23,45|1,234,56,789", "text 1,23,45|1,234,56,789"},
+		{"", "$1.50|12%", "text $1.50|12%"},
+		{"dropUnits=$", "$1,234.50|($5.00)|$(2)|-$7| $ - |3", "decimal(18,2) 1234.50|-5.00|-2.00|-7.00|0.00|3.00"},
+		{"dropUnits=€ dropUnits=% colSep=;", "-12,5 €|2.500 €|19 %|1,00- €", "decimal(18,2) -12.50|2500.00|19.00|-1.00"},
+		{"dropUnits=$", "$1|€1", "text $1|€1"},
+		{"", "２０２４年３月２日|2024년 3월 1일|2024. 03. 01.|2024-Mar-01", "date 2024-03-02|2024-03-01|2024-03-01|2024-03-01"},
+		{"", "Fri Mar 01 09:30:00 UTC 2024|Fri Mar  1 09:30:00 2024|17-JUN-2003 01.30.00.000000000 PM", "datetime 2024-03-01 09:30:00|2024-03-01 09:30:00|2003-06-17 13:30:00"},
+		{"", "28.03.24", "text? dateFormat"},
+		{"", "1.2.10", "text 1.2.10"},
 		{"trim=true", " a |b", "text a|b"},
 	} {
 		style, cells := styleOf(t, c.options), cellsOf(strings.Split(c.cells, "|")...)
@@ -107,6 +125,60 @@ func TestInference(t *testing.T) {
 		if got != c.want || len(misfits) > 0 {
 			t.Errorf("%s %s: got %s, misfits %v; want %s", c.options, c.cells, got, misfits, c.want)
 		}
+	}
+}
+
+func TestAWarningShowsWhatKeepsAColumnText(t *testing.T) {
+	for cells, want := range map[string]string{
+		"1.5|-|2": "nullFormat=- ", "2024-03-01|0000-00-00": "nullFormat=0000-00-00", "NaN|1.5": "nullFormat=NaN", "true|#N/A": "nullFormat=#N/A",
+		"$1,234.50|($5.00)": "dropUnits=$ ", "12,5 €|3": "dropUnits=€", "12.5%": "dropUnits=%", "1200元": "dropUnits=元", "5 EUR": "dropUnits=EUR",
+		"+1.50|-2.00": "declare", "1|qty|2": "header", "(1)|2": `"(1)"`,
+		"-|-": "", "1|-|word": "", "12a|1": "", "+4790000002": "", "1,234|word": "", "$1 off": "", "qty": "", "1.5|2": "",
+	} {
+		style, evidence := styleOf(t, ""), Evidence{Heading: "qty"}
+		evidence.ObserveAll(style, cellsOf(strings.Split(cells, "|")...))
+		if got := evidence.Warning(evidence.Judge(style, evidence).Doubt); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", cells, got, want)
+		}
+	}
+}
+
+func TestColumnsOfDoubles(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 300 {
+		texts, spread := make([]string, 20), 1+random.IntN(9)
+		for i := range texts {
+			value := random.NormFloat64() * math.Pow10(random.IntN(2*spread)-spread)
+			texts[i] = strconv.FormatFloat(value, 'g', 17-18*min(random.IntN(60), 1), 64)
+		}
+		checkColumn(t, "", texts)
+	}
+}
+
+func TestShortestDoubleAgreesWithStrconv(t *testing.T) {
+	random, sure := rand.New(rand.NewPCG(3, 4)), 0
+	const trials = 200_000
+	for i := range trials {
+		value := math.Ldexp(1+float64(min(i%8, 1))*random.Float64(), random.IntN(1400)-700)
+		if i%3 == 0 {
+			value = math.Ldexp(value/math.Ldexp(1, math.Ilogb(value)), random.IntN(70)) // where decimals can fall on ties
+		}
+		var n number
+		n.parse([]byte(strconv.FormatFloat(value, 'e', []int{-1, -1, 16, 15, random.IntN(15)}[i%5], 64)), 0)
+		digits, _ := n.scaled(-n.exponent)
+		digits += int64(i % 7 / 6)
+		got, ok := shortestDouble(uint64(digits), n.exponent)
+		if !ok {
+			continue
+		}
+		text := fmt.Sprint(digits, "e", n.exponent)
+		want, _ := strconv.ParseFloat(text, 64)
+		if sure++; got != want || !n.parse([]byte(text), 0) || !n.spells(want, -1) {
+			t.Fatalf("%s gave %v, but is %v", text, got, want)
+		}
+	}
+	if sure < trials/2 {
+		t.Errorf("sure of only %d of %d", sure, trials)
 	}
 }
 
@@ -155,8 +227,9 @@ func checkColumn(t *testing.T, options string, texts []string) {
 	for _, kind := range []batch.Type{
 		{Kind: batch.Integer}, {Kind: batch.BigInt}, {Kind: batch.Decimal, Size: 18, Scale: 2}, {Kind: batch.Decimal, Size: 5, Scale: 4},
 		{Kind: batch.Decimal, Size: 38, Scale: 9}, {Kind: batch.Double}, {Kind: batch.Boolean}, {Kind: batch.Date}, {Kind: batch.DateTime}, {Kind: batch.DateTime, Scale: 3},
+		{Kind: batch.Time}, {Kind: batch.Time, Scale: 6},
 	} {
-		for _, rule := range []Rule{{Type: kind}, {Type: kind, Declared: true}, {Type: kind, Spelling: Spelling{DecimalSep: ','}}} {
+		for _, rule := range []Rule{{Type: kind}, {Type: kind, Declared: true}, {Type: kind, Spelling: Spelling{',', DayFirst}}, {Type: kind, Spelling: Spelling{'.', MonthFirst}}} {
 			got, gotMisfits := rule.Convert(style, cells, new(batch.Vector), nil)
 			want := &batch.Vector{Type: kind}
 			if wantMisfits := rule.appendEach(style, cells, want, len(texts), nil); show(got) != show(want) || !slices.Equal(gotMisfits, wantMisfits) {
@@ -170,13 +243,15 @@ var forms = []string{
 	"9", "-99", "999999", "99999999", "9999999999999", "9999999999999999999", "9.9", "-999.99", "99999.99", "9.999", "99999999999.9999",
 	"0.99999999999999999", "9,99", "9,999", "9.999,99", "9,999.9", "9 999", "9e9", "9.9e-99", "NA", "", "true", "False",
 	"2099-09-19", "2099/19/29", "2099-09-19 19:59:59", "2099-09-19T09:99:09.999Z", "2099-09-19 09:09:09.999999", "09/19/2099", "19.09.2099", "19:99",
+	"9/9/2099 9:59", "19/9/2099 9:59:09 PM", "9-19-2099 19:59 AM", "2099-09-19T09:59:09.999+09:00", "0000-01-01 09:59:09+0900", "2099-09-19 9:59Z", "9:59:09.99", "9:59",
+	"99,999,999.99", "999.999.999.999", "(9.99)", "9,99-", "$9.99", "-", "9.9999999999999999e-09", "999.9999999999999", "9,9e+9",
 }
 
 var optionSets = []string{"", "colSep=;", "decimalSep=,", "nullFormat=0", "dateFormat=dd/MM/yyyy", "timeZone=+08:00"}
 
 func TestRandomColumns(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 6000 {
+	for range 12000 {
 		first := random.IntN(len(forms))
 		texts := make([]string, 1+random.IntN(5))
 		for i := range texts {

@@ -14,6 +14,8 @@ type moment struct {
 	shortYear bool // 03/02/24, whose century and order only the user knows
 }
 
+const shortestMoment, longestMoment = len("09:30"), 64 // 3:15 is as likely a score or a length in minutes
+
 // readMoment tries the style's patterns and then the common spellings. The result may not be Valid.
 func (s *Style) readMoment(cell []byte, mark batch.Mark) (m moment, byPattern, ok bool) {
 	if mark != batch.Literal {
@@ -23,15 +25,14 @@ func (s *Style) readMoment(cell []byte, mark batch.Mark) (m moment, byPattern, o
 			}
 		}
 	}
-	const shortest, longest = len("09:30"), 64 // 3:15 is as likely a score or a length in minutes
-	if len(cell) < shortest || len(cell) > longest {
+	if len(cell) < shortestMoment || len(cell) > longestMoment {
 		return m, false, false
 	}
 	m = moment{}
 	r := datefmt.Reader{Text: cell}
 	if m.readDate(&r) {
 		m.HasDate = true
-		return m, false, r.Done() || m.readTimeOfDate(&r) && r.Done()
+		return m, false, r.Done() || !m.HasClock && m.readTimeOfDate(&r) && r.Done()
 	}
 	m, r = moment{}, datefmt.Reader{Text: cell}
 	return m, false, m.readClock(&r) && r.Done()
@@ -51,6 +52,7 @@ func (m *moment) readDate(r *datefmt.Reader) bool {
 		return m.readAfterYear(r)
 	}
 	m.Day = first
+	dayDigits := digits
 	skipOrdinal(r)
 	separator := readSeparator(r)
 	month, named := r.MonthName()
@@ -60,36 +62,54 @@ func (m *moment) readDate(r *datefmt.Reader) bool {
 		}
 	}
 	m.Month, m.unordered, m.dotted = month, !named, separator == "."
-	return separator != "" && r.Skip(separator) && m.readYear(r) && (!m.shortYear || !m.dotted) // 1.2.10 is a version
+	isVersion := m.dotted && dayDigits+digits < 4 // 1.2.10
+	return separator != "" && r.Skip(separator) && m.readYear(r) && (!m.shortYear || !isVersion)
 }
 
 func (m *moment) readAfterYear(r *datefmt.Reader) bool {
 	afterMonth, afterDay := "月", "日"
-	if !r.Skip("年") {
+	switch {
+	case r.Skip("年"):
+	case r.Skip("년 "):
+		afterMonth, afterDay = "월 ", "일"
+	case r.Skip(". "):
+		afterMonth, afterDay = ". ", "."
+	default:
 		if afterMonth, afterDay = readSeparator(r), ""; afterMonth == "" || afterMonth == " " {
 			return false
 		}
 	}
-	var monthDigits, dayDigits int
-	if m.Month, monthDigits = r.Number(2); monthDigits == 0 || !r.Skip(afterMonth) {
+	month, named := r.MonthName()
+	var digits int
+	if !named {
+		month, digits = r.Number(2)
+	}
+	if m.Month = month; !named && digits == 0 || !r.Skip(afterMonth) {
 		return false
 	}
-	m.Day, dayDigits = r.Number(2)
-	return dayDigits > 0 && r.Skip(afterDay)
+	m.Day, digits = r.Number(2)
+	return digits > 0 && r.Skip(afterDay)
 }
 
-// readMonthFirst reads March 1, 2024.
+// readMonthFirst reads March 1, 2024, and Mar  1 09:30:00 UTC 2024, as Unix and Java print it.
 func (m *moment) readMonthFirst(r *datefmt.Reader) (ok bool) {
 	if m.Month, ok = r.MonthName(); !ok {
 		return false
 	}
 	r.Skip(".")
 	separator := readSeparator(r)
+	skipSpaces(r)
 	var digits int
 	m.Day, digits = r.Number(2)
 	skipOrdinal(r)
 	r.Skip(",")
-	return digits > 0 && separator != "" && r.Skip(separator) && m.readYear(r)
+	if digits == 0 || separator == "" || !r.Skip(separator) {
+		return false
+	}
+	if len(r.Text) > 2 && r.Text[2] == ':' && m.readTimeOfDate(r) {
+		skipSpaces(r)
+	}
+	return m.readYear(r)
 }
 
 func (m *moment) readYear(r *datefmt.Reader) bool {
@@ -109,7 +129,7 @@ func readSeparator(r *datefmt.Reader) string {
 }
 
 func skipOrdinal(r *datefmt.Reader) bool {
-	return r.Skip("st") || r.Skip("nd") || r.Skip("rd") || r.Skip("th")
+	return r.AtLetter() && (r.Skip("st") || r.Skip("nd") || r.Skip("rd") || r.Skip("th"))
 }
 
 func (m *moment) readTimeOfDate(r *datefmt.Reader) bool {
@@ -131,13 +151,15 @@ func (m *moment) readClock(r *datefmt.Reader) bool {
 	m.Half, _ = r.Half()
 	skipSpaces(r)
 	var hourDigits, minuteDigits, secondDigits int
-	if m.Hour, hourDigits = r.Number(2); hourDigits == 0 || !r.Skip(":") && !r.Skip("时") {
+	m.Hour, hourDigits = r.Number(2)
+	dotted := m.HasDate && len(r.Text) > 3 && r.Text[3] == '.' && r.Skip(".") // as Oracle prints it
+	if hourDigits == 0 || !dotted && !r.Skip(":") && !r.Skip("时") {
 		return false
 	}
 	if m.Minute, minuteDigits = r.Number(2); minuteDigits != 2 {
 		return false
 	}
-	if r.Skip(":") || r.Skip("分") && !r.Done() {
+	if dotted && r.Skip(".") || r.Skip(":") || r.Skip("分") && !r.Done() {
 		if m.Second, secondDigits = r.Number(2); secondDigits != 2 {
 			return false
 		}

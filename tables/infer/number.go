@@ -45,7 +45,7 @@ func (n *number) parse(text []byte, separator byte) bool {
 	first := text
 	whole := n.readDigits(&text)
 	n.codeLike = n.codeLike || whole > 1 && first[0] == '0'
-	if separator != 0 && whole >= 1 && whole <= 3 && first[0] != '0' && !n.readGroups(&text, separator) {
+	if separator != 0 && len(text) > 0 && text[0] != separator && whole >= 1 && whole <= 3 && first[0] != '0' && !n.readGroups(&text, separator, whole) {
 		return false
 	}
 	if len(text) > 0 && (text[0] == separator || separator == 0 && text[0] == '.') {
@@ -80,16 +80,21 @@ func (n *number) readDigits(text *[]byte) int {
 	return length
 }
 
-// readGroups reads runs of three digits that all follow the same thousands mark.
-func (n *number) readGroups(text *[]byte, separator byte) bool {
+// readGroups reads runs of three digits that all follow the same thousands mark, or India's 12,34,567.
+func (n *number) readGroups(text *[]byte, separator byte, first int) bool {
 	for _, mark := range [...]string{",", ".", " ", "'", "\u00a0", "\u202f", "’"} {
+		last, indian := 3, false
 		for mark[0] != separator && bytes.HasPrefix(*text, []byte(mark)) {
-			if *text, n.group = (*text)[len(mark):], mark[0]; n.readDigits(text) != 3 {
+			isFirst, before := n.group == 0, last
+			*text, n.group = (*text)[len(mark):], mark[0]
+			last = n.readDigits(text)
+			indian = indian || isFirst && last == 2 && first <= 2 && mark == ","
+			if indian && !isFirst && before != 2 || last != 3 && (!indian || last != 2) {
 				return false
 			}
 		}
 		if n.group != 0 {
-			break
+			return last == 3
 		}
 	}
 	return true
@@ -132,6 +137,13 @@ func (n *number) scaledBig(scale int) *big.Int {
 // double converts the number, and reports whether the shortest spelling of the result has the same digits.
 func (n *number) double() (value float64, lossless bool) {
 	const alwaysKept = 15
+	if digits, small := n.scaled(-n.exponent); small {
+		if value, ok := shortestDouble(uint64(max(digits, -digits)), n.exponent); ok && n.negative {
+			return -value, true
+		} else if ok {
+			return value, true
+		}
+	}
 	var space [maxNumberLength + 8]byte
 	text := append(append(space[:0], '0'), n.digits()...)
 	value, err := strconv.ParseFloat(string(strconv.AppendInt(append(text, 'e'), int64(n.exponent), 10)), 64)

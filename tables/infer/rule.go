@@ -31,15 +31,10 @@ func (r Rule) Convert(style *Style, cells, scratch *batch.Vector, misfits []int3
 		return scratch, r.appendEach(style, cells, scratch, len(cells.Spans), misfits)
 	}
 	scratch.Reset(r.Type)
-	misfits = r.appendShort(style, cells, scratch, misfits)
-	for rows := len(cells.Spans); scratch.Len() < rows; {
-		stop := rows
-		if r.appendPlain(style, cells, scratch) {
-			stop = min(scratch.Len()+1, rows)
-		}
-		misfits = r.appendEach(style, cells, scratch, stop, misfits)
+	if p := r.plain(style, cells); p != nil {
+		misfits = r.appendPlain(p, style, cells, scratch, misfits)
 	}
-	return scratch, misfits
+	return scratch, r.appendEach(style, cells, scratch, len(cells.Spans), misfits)
 }
 
 // appendEach converts the next rows, up to stop, in any spelling.
@@ -100,9 +95,7 @@ func (r Rule) appendCell(style *Style, to *batch.Vector, cell []byte, mark batch
 	if mark == batch.String && r.Declared {
 		mark = batch.Spelled
 	}
-	if mark != batch.String {
-		cell = bytes.TrimSpace(cell)
-	}
+	cell = tidy(cell, mark)
 	var value int64
 	var ok bool
 	switch {
@@ -115,7 +108,7 @@ func (r Rule) appendCell(style *Style, to *batch.Vector, cell []byte, mark batch
 	case kind == batch.Boolean:
 		value, ok = r.parseBoolean(cell)
 	default:
-		return r.appendNumber(to, cell, mark)
+		return r.appendNumber(style, to, cell, mark)
 	}
 	if ok {
 		to.AppendInt(value)
@@ -152,16 +145,17 @@ func (r Rule) parseBoolean(cell []byte) (int64, bool) {
 	return 0, false
 }
 
-func (r Rule) appendNumber(to *batch.Vector, cell []byte, mark batch.Mark) bool {
+func (r Rule) appendNumber(style *Style, to *batch.Vector, cell []byte, mark batch.Mark) bool {
 	separator := r.Spelling.DecimalSep
 	if mark == batch.Literal {
 		separator = 0
 	}
 	var n number
-	if !n.parse(cell, separator) {
+	inner, sign := style.unwrap(cell, mark)
+	if !n.parseSigned(inner, sign, separator) || sign.accounting && separator == 0 {
 		return r.Declared && r.Type.Kind == batch.Double && appendNonFinite(to, cell)
 	}
-	if !r.Declared && (n.codeLike || isAddress(cell, &n)) {
+	if !r.Declared && (n.codeLike || isAddress(inner, &n)) {
 		return false
 	}
 	if r.Type.Kind == batch.Double {

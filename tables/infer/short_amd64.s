@@ -29,7 +29,7 @@ LANES(myriad, 10000)
 
 // Each lane holds one cell. A condition is all ones, which is -1, where it holds.
 //
-// func readShort(values *[window]int64, spans *[window]batch.Span, data []byte, rule *shortRule) (left uint64)
+// func readShort(values *[window]int64, spans *[window]batch.Span, data []byte, rule *plainRule) (left uint64)
 TEXT ·readShort(SB), NOSPLIT, $0-56
 	MOVQ values+0(FP), DI
 	MOVQ spans+8(FP), SI
@@ -37,10 +37,11 @@ TEXT ·readShort(SB), NOSPLIT, $0-56
 	MOVQ data_len+24(FP), R8
 	SUBQ $8, R8
 	MOVQ rule+40(FP), AX
-	VMOVDQU shortRule_factors(AX), Y10
-	VPBROADCASTQ shortRule_scale(AX), Y11
-	VPBROADCASTQ shortRule_largest(AX), Y12
-	VPBROADCASTB shortRule_point(AX), Y13
+	VMOVDQU plainRule_factors(AX), Y10
+	VPBROADCASTQ plainRule_scale(AX), Y11
+	VPBROADCASTQ plainRule_largest(AX), Y12
+	VPBROADCASTB plainRule_point(AX), Y13
+	VPXOR zeroes<>(SB), Y13, Y13
 	VMOVQ R8, X14
 	VPBROADCASTQ X14, Y14
 	VPXOR Y15, Y15, Y15

@@ -4,4 +4,8 @@ package infer
 
 import "ccvfs/batch"
 
-func (Rule) appendShort(_ *Style, _, _ *batch.Vector, misfits []int32) []int32 { return misfits }
+func canReadShort() bool { return false }
+
+func readShort(*[window]int64, *[window]batch.Span, []byte, *plainRule) (left uint64) {
+	return ^uint64(0)
+}

@@ -4,7 +4,7 @@ import "cmp"
 
 // Spelling settles the cells of a column that could be read two ways.
 type Spelling struct {
-	// DecimalSep is '.' or ',', and allows thousands marks. 0 is a point without them.
+	// DecimalSep is '.' or ',', and allows thousands marks and accounting signs. 0 is a point without them.
 	DecimalSep byte
 	Order      Order
 }
@@ -37,7 +37,7 @@ func (e *Evidence) Judge(style *Style, peers Evidence) Verdict {
 	verdict := Verdict{Spelling: Spelling{separator, order}}
 	verdict.Shape = e.shape(verdict.Spelling)
 	unproven := verdict.Shape.family == numbers && style.decimalSep == 0 && e.seen.decimalSep() == 0
-	verdict.Provisional = unproven && (e.seen.has(grouped) || style.semicolons && e.point.scientific)
+	verdict.Provisional = unproven && (e.seen.has(grouped|accounting) || style.semicolons && e.point.scientific)
 	switch family := verdict.Shape.family; {
 	case !numbersClear && family != moments:
 		verdict.Doubt = "decimalSep"
@@ -53,10 +53,7 @@ func (e *Evidence) Judge(style *Style, peers Evidence) Verdict {
 }
 
 // PlainText reports whether the column is text however its cells are spelled.
-func (e *Evidence) PlainText() bool {
-	const all = notBoolean | notNumber | notMoment
-	return e.seen&all == all
-}
+func (e *Evidence) PlainText() bool { return e.noType() || e.seen.has(obstructed) }
 
 func (e *Evidence) decimalSep(style *Style, peers signs) (separator byte, settled bool) {
 	seen, proven := e.seen, e.seen.decimalSep()
@@ -74,10 +71,13 @@ func (e *Evidence) decimalSep(style *Style, peers signs) (separator byte, settle
 		if seen.has(grouped) {
 			return '.', true
 		}
-		return 0, true
+		return 0, !seen.has(accounting)
 	case lean == '.', lean == ',' && (style.semicolons || !seen.has(pointEither)):
 		return lean, true
 	case lean == 0 && !style.semicolons && !seen.has(commaEither|grouped):
+		if seen.has(accounting) {
+			return '.', true
+		}
 		return 0, true
 	}
 	return 0, false

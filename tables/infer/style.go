@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/text/width"
+
 	"ccvfs/batch"
 	"ccvfs/settings"
 	"ccvfs/settings/datefmt"
@@ -17,6 +19,7 @@ import (
 type Style struct {
 	nullFormat []string
 	patterns   []*datefmt.Pattern
+	units      []string
 	decimalSep byte
 	trim       bool
 	// nullsInText says that nullFormat applies to the cells of text columns, which the format has not matched.
@@ -27,9 +30,12 @@ type Style struct {
 	lean       byte // the decimal separator that the file's unambiguous columns use
 }
 
-// NewStyle takes nullFormat, dateFormat, decimalSep, trim and timeZone from the settings.
+// NewStyle takes nullFormat, dateFormat, dropUnits, decimalSep, trim and timeZone from the settings.
 func NewStyle(s settings.Settings) *Style {
-	style := &Style{nullFormat: s.NullFormat, decimalSep: s.DecimalSep, trim: s.Trim, nullsInText: s.Trim && len(s.NullFormat) > 0, zone: s.TimeZone, semicolons: s.ColSep == ";"}
+	style := &Style{
+		nullFormat: s.NullFormat, units: s.DropUnits, decimalSep: s.DecimalSep, trim: s.Trim,
+		nullsInText: s.Trim && len(s.NullFormat) > 0, zone: s.TimeZone, semicolons: s.ColSep == ";",
+	}
 	return style.WithDateFormats(s.DateFormats...)
 }
 
@@ -61,6 +67,24 @@ func (s *Style) Lean(columns []Evidence) {
 
 // DecimalCommas reports whether the file is one of semicolons whose numbers have shown decimal commas.
 func (s *Style) DecimalCommas() bool { return s.semicolons && s.lean == ',' }
+
+// tidy is a cell that is not to be text, without its padding, and in ASCII if it has full-width digits.
+func tidy(cell []byte, mark batch.Mark) []byte {
+	if mark != batch.Spelled {
+		return cell
+	}
+	if bytes.IndexByte(cell, "０"[0]) >= 0 && bytes.ContainsAny(cell, "０１２３４５６７８９") {
+		cell = width.Fold.Bytes(cell)
+	}
+	return bytes.TrimSpace(cell)
+}
+
+func (s *Style) unwrap(cell []byte, mark batch.Mark) ([]byte, sign) {
+	if mark != batch.Spelled {
+		return cell, sign{}
+	}
+	return unwrap(cell, s.units)
+}
 
 // absent reports whether a trimmed cell stands for NULL in a column that is not text.
 func (s *Style) absent(cell []byte, mark batch.Mark) bool {

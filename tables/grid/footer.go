@@ -1,0 +1,58 @@
+package grid
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// FooterRows is how many of a table's last rows FooterWarnings looks at.
+const FooterRows = 6
+
+// FooterWarnings says so if the last rows, none of which is empty, end in a total or in notes.
+func FooterWarnings(rows []Row) []string {
+	rows = rows[max(len(rows)-FooterRows, 0):]
+	last := len(rows) - 1
+	for last >= 0 && !isTotal(rows[last]) && rows[last].Typed() == 0 && 2*rows[last].Filled() <= len(rows[last]) {
+		last--
+	}
+	switch notes := rows[last+1:]; {
+	case last < 0:
+	case isTotal(rows[last]) && len(notes) == 0:
+		return []string{"the last row looks like a total, and is read as data; set skipFooter=1 to leave it out"}
+	case isTotal(rows[last]):
+		return []string{fmt.Sprintf("the last rows look like a total and notes, and are read as data; set skipFooter=%d to leave them out", len(notes)+1)}
+	case slices.ContainsFunc(notes, rows[last].hasValueAboveWord):
+		return []string{fmt.Sprintf("the table seems to end in notes, which are read as data; set skipFooter=%d to leave them out", len(notes))}
+	}
+	return nil
+}
+
+func (r Row) hasValueAboveWord(below Row) bool {
+	for i, cell := range below[:min(len(r), len(below))] {
+		if cell.isWord() && r[i].typed() {
+			return true
+		}
+	}
+	return false
+}
+
+// isTotal reports whether a row has a label that says so, and a number.
+func isTotal(row Row) bool {
+	labels := [...]string{
+		"total", "totals", "grandtotal", "subtotal", "sum", "summe", "gesamt", "gesamtsumme", "gesamtergebnis",
+		"totalgénéral", "totalgeneral", "totale", "totaal", "итого", "всего",
+		"合计", "总计", "小计", "汇总", "总和", "共计", "合計", "總計", "総計", "합계",
+	}
+	at := slices.IndexFunc(row, Cell.filled)
+	if at < 0 {
+		return false
+	}
+	label := strings.ToLower(string(row[at].Text))
+	if end := strings.IndexAny(label, ":：(（"); end >= 0 {
+		label = label[:end]
+	}
+	return slices.Contains(labels[:], strings.Join(strings.Fields(label), "")) &&
+		slices.ContainsFunc(row[at:], func(cell Cell) bool { return bytes.ContainsAny(cell.Text, digits) })
+}
