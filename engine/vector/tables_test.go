@@ -41,12 +41,13 @@ func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choi
 
 // table is rows in memory, which it streams in batches of uneven length.
 type table struct {
+	columns []batch.Column
 	batches []*batch.Batch
 	scans   atomic.Int64
 }
 
 func randomTable(r *rand.Rand, rows int) *table {
-	t := new(table)
+	t := &table{columns: columns}
 	nullEvery := oneOf(r, 5, 20, math.MaxInt)
 	for id := 0; id < rows; {
 		b := batch.New(columns)
@@ -97,7 +98,7 @@ func appendRandom(r *rand.Rand, v *batch.Vector, name string, id int) {
 	}
 }
 
-func (t *table) Columns() []batch.Column { return columns }
+func (t *table) Columns() []batch.Column { return t.columns }
 
 func (t *table) Scan(_ context.Context, _ *engine.Session, wanted []batch.Column) (batch.Stream, error) {
 	t.scans.Add(1)
@@ -105,7 +106,7 @@ func (t *table) Scan(_ context.Context, _ *engine.Session, wanted []batch.Column
 	for _, whole := range t.batches {
 		b := &batch.Batch{Rows: whole.Rows}
 		for _, c := range wanted {
-			b.Cols = append(b.Cols, whole.Cols[slices.Index(columns, c)])
+			b.Cols = append(b.Cols, whole.Cols[slices.Index(t.columns, c)])
 		}
 		batches = append(batches, b)
 	}

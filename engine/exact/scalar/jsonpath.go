@@ -1,6 +1,7 @@
 package scalar
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 	"github.com/dolthub/vitess/go/mysql"
 
 	"ccvfs/engine/exact/value"
+	scan "ccvfs/tables/json"
 )
 
 // A jsonPath leads from a document to some of its parts.
@@ -67,6 +69,22 @@ func parseJSONPath(text, _ string) (path jsonPath, err error) {
 		path.steps, path.isPlural = append(path.steps, jsonStep{step, name, from}), path.isPlural || isPlural
 	}
 	return path, nil
+}
+
+// JSONSteps lists those of a path that names one place, counting from the start of arrays. For any other path it is empty.
+func JSONSteps(text string) (steps []scan.Step) {
+	path, err := parseJSONPath(text, "")
+	if err != nil || path.isPlural {
+		return nil
+	}
+	for _, step := range path.steps {
+		index, err := strconv.ParseInt(cmp.Or(step.index, "-1"), 10, 32)
+		if err != nil {
+			return nil
+		}
+		steps = append(steps, scan.Step{Key: step.name, Index: int(index)})
+	}
+	return steps
 }
 
 func member(name string) func(any) []any {

@@ -40,7 +40,10 @@ func (s *statement) withFallback(op compute.Op, e sql.Expression, args ...typed)
 
 // withShortcut is e, by a function that is faster than remembering its results and may hand rows to that of the row path. It appends to an empty vector.
 func (s *statement) withShortcut(e sql.Expression, shortcut func(rowPath compute.Function) compute.Function, args ...typed) *compute.Expr {
-	lowered := s.withFallback(compute.Direct, e, args...)
+	return s.shorten(s.withFallback(compute.Direct, e, args...), shortcut)
+}
+
+func (s *statement) shorten(lowered *compute.Expr, shortcut func(rowPath compute.Function) compute.Function) *compute.Expr {
 	if !s.shortened[lowered] {
 		rowPath := lowered.Function
 		s.shortened[lowered], lowered.Function = true, func() compute.Function { return shortcut(rowPath()) }
@@ -63,6 +66,13 @@ type template struct {
 // absorb puts e into the template. Below a node that may skip its arguments, all but fields and subqueries follow it.
 func (t *template) absorb(e sql.Expression, lazy bool) sql.Expression {
 	t.checkRepeatable(e)
+	if narrowed, ok := t.narrowed(e, lazy); ok {
+		return narrowed
+	}
+	return t.absorbChildren(e, lazy)
+}
+
+func (t *template) absorbChildren(e sql.Expression, lazy bool) sql.Expression {
 	switch e := e.(type) {
 	case *expression.And, *expression.Or, *expression.Case:
 		lazy = true

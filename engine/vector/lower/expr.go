@@ -167,6 +167,9 @@ func (b *binder) kernel(e sql.Expression) *compute.Expr {
 	case *plan.InSubquery:
 		return b.inSubquery(args[0], args[1])
 	case *scalar.Call:
+		if kernel := b.ofJSON(e); kernel != nil {
+			return kernel
+		}
 		return b.function(e)
 	}
 	return nil
