@@ -19,7 +19,7 @@ const findDepth = 200
 // equal keys counts, and what is no array is its own first element. It reports false for malformed text.
 func (f *Finder) Find(document []byte, steps []Step) (part []byte, ok bool) {
 	f.text, f.multiline, f.maxDepth, f.found = document, true, findDepth, nil
-	end := f.follow(f.space(0), steps)
+	end := f.descend(f.space(0), steps)
 	return f.found, end != failed && f.space(end) == len(document)
 }
 
@@ -29,13 +29,13 @@ func (f *Finder) Elements(document []byte) (count int, ok bool) {
 	at := f.space(0)
 	ok = f.peek(at) == '[' && f.each(at, ']', func(at int) int {
 		count++
-		return f.follow(at, nil)
+		return f.descend(at, nil)
 	}) != failed
 	return count, ok
 }
 
-// follow moves past a value.
-func (f *Finder) follow(at int, steps []Step) int {
+// descend moves past a value.
+func (f *Finder) descend(at int, steps []Step) int {
 	switch opener := f.peek(at); {
 	case len(steps) == 0:
 		end := f.skip(at)
@@ -51,7 +51,7 @@ func (f *Finder) follow(at int, steps []Step) int {
 				return f.skip(next)
 			}
 			f.found = nil
-			return f.follow(next, steps[1:])
+			return f.descend(next, steps[1:])
 		})
 	case opener == '[' && steps[0].Index >= 0:
 		index := -1
@@ -59,10 +59,10 @@ func (f *Finder) follow(at int, steps []Step) int {
 			if index++; index != steps[0].Index {
 				return f.skip(at)
 			}
-			return f.follow(at, steps[1:])
+			return f.descend(at, steps[1:])
 		})
 	case steps[0].Index == 0:
-		return f.follow(at, steps[1:])
+		return f.descend(at, steps[1:])
 	}
 	return f.skip(at)
 }

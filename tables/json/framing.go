@@ -151,6 +151,7 @@ func (n *nesting) walk(text []byte, f framing) (size int) {
 		case c == '\\':
 			n.at++
 		case n.inString != 0:
+			n.at = plainEnd(text, n.at+1) - 1
 		case c == '{', c == '[':
 			n.depth++
 		case c == '}', c == ']':

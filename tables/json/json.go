@@ -97,7 +97,10 @@ func firstBlocks(ctx context.Context, in tables.Input, f framing) (blocks.Block,
 	if err != nil {
 		return head, err
 	}
-	for err == nil && !head.Last && len(head.Data) <= in.Settings.BlockSize/2 {
+	for read := 0; err == nil && !head.Last && len(head.Data) <= in.Settings.BlockSize/2; read += in.Settings.BlockSize {
+		if read > blocks.Stretch(in.Settings) && len(bytes.TrimSpace(head.Data)) > 0 {
+			break // the sample can do without a huge record
+		}
 		var part batch.Part
 		if part, err = stream.Next(ctx); err == nil {
 			err = part(ctx, nil)
@@ -131,12 +134,8 @@ func (l *layout) keysIn(in tables.Input, block blocks.Block) ([]string, error) {
 // sample fills in the outline.
 func (l *layout) sample(in tables.Input, head blocks.Block) error {
 	l.outline = tables.Outline{Keyed: true, Unit: "line", Sample: new(batch.Batch)}
-	all := make([]int, len(l.keys))
-	for i := range all {
-		all[i] = i
-	}
 	var p parser
-	p.init(l, in.Settings, all)
+	p.init(l, in.Settings, tables.AllFields(len(l.keys)))
 	p.makeRoom(head)
 	size := in.Size()
 	if in.Codec != codec.None {

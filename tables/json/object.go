@@ -1,11 +1,6 @@
 package json
 
-import (
-	"bytes"
-	"encoding/binary"
-
-	"ccvfs/batch"
-)
+import "ccvfs/batch"
 
 // member is a key, and where its value was last found.
 type member struct {
@@ -15,6 +10,7 @@ type member struct {
 	escaped    bool
 	// follower is what came after its value last time.
 	follower lead
+	skeleton skeleton
 	// nested, if set, takes the scanner's place for an object or an array.
 	nested func(at int) int
 	// textual says that canal-json has given it a type that is no number.
@@ -25,28 +21,6 @@ type member struct {
 type cell struct {
 	batch.Span
 	escaped bool
-}
-
-// lead is the text from the end of one value to the start of the next, such as
-// `, "name": `. Most records spell and order their keys as the one before did,
-// so comparing a lead checks the syntax and finds the member at once.
-type lead struct {
-	words, masks [2]uint64 // the first 16 bytes
-	length       int
-	member       *member
-	rest         []byte
-}
-
-const leadWords = 16
-
-func (l *lead) learn(text []byte, m *member) {
-	var words, masks [leadWords]byte
-	kept := copy(words[:], text)
-	copy(masks[:kept], "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff")
-	for i := range l.words {
-		l.words[i], l.masks[i] = binary.LittleEndian.Uint64(words[8*i:]), binary.LittleEndian.Uint64(masks[8*i:])
-	}
-	l.length, l.member, l.rest = len(text), m, append(l.rest[:0], text[kept:]...)
 }
 
 // objects finds the members of one object after another.
@@ -72,12 +46,10 @@ func (o *objects) object(at int) int {
 	text, next := o.text, &o.first
 	for at++; ; {
 		var m *member
-		if at+leadWords <= len(text) && next.member != nil &&
-			(wordAt(text, at)^next.words[0])&next.masks[0]|(wordAt(text, at+8)^next.words[1])&next.masks[1] == 0 &&
-			(next.length <= leadWords || bytes.HasPrefix(text[at+leadWords:], next.rest)) {
-			m, at = next.member, at+next.length
-		} else if o.peek(at) == '}' {
+		if at, next = follow(text, at, next, o.record); o.peek(at) == '}' {
 			return at + 1
+		} else if next.startsAt(text, at) {
+			m, at = next.member, at+len(next.text)
 		} else if m, at = o.nextMember(at, next); m == nil {
 			return at
 		}
@@ -87,10 +59,13 @@ func (o *objects) object(at int) int {
 		start := at
 		if at, m.escaped = commonScalar(text, at), false; at == failed {
 			start, o.escaped = o.space(start), false
-			if m.nested != nil && o.peek(start)|0x20 == '{' {
-				at = m.nested(start)
-			} else {
+			switch {
+			case o.peek(start)|0x20 != '{':
 				at = o.value(start)
+			case m.nested != nil:
+				at = m.nested(start)
+			default:
+				at = o.nestedLike(&m.skeleton, start)
 			}
 			if at == failed {
 				return failed

@@ -229,7 +229,7 @@ func (p *parser) addCell(v *batch.Vector, c cell) {
 	switch first {
 	case '"':
 		if c.Span, mark = (batch.Span{Start: c.Start + 1, End: c.End - 1}), batch.String; c.escaped {
-			p.addSpelled(v, appendUnescaped(p.data, p.text[c.Start:c.End]), mark)
+			p.addSpelled(v, appendUnescaped(slices.Grow(p.data, int(c.End-c.Start)), p.text[c.Start:c.End]), mark)
 			return
 		}
 	case '{', '[':

@@ -93,6 +93,27 @@ func TestBadLinesAreFaults(t *testing.T) {
 	}
 }
 
+// A nested value is checked by comparing it with an earlier one, so each differs from the first in a byte or two.
+func TestNestedValuesThatAreNearlyAlike(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		first := rapid.SampledFrom([]string{
+			`{"a": [1, -2.5e3, "x\n"], "a key that is rather long": {"c": null, "d": []}, "e": true}`, `[[1],{"a":"b"},-0.5]`, "[" + strings.Repeat("1,", 70) + "[2]]",
+		}).Draw(t, "first")
+		values, valid := []string{first}, 1
+		for range 40 {
+			at := rapid.IntRange(1, len(first)-1).Draw(t, "at")
+			value := first[:at] + rapid.SampledFrom([]string{"", " ", ",", "]", "}", "[", "{", `"`, ":", "0", "-", "[1]", ",3"}).Draw(t, "new") + first[at+rapid.IntRange(0, 1).Draw(t, "cut"):]
+			if values = append(values, value); stdjson.Valid([]byte(`{"v":` + value + `,"padding":"0123456789"}`)) {
+				valid++
+			}
+		}
+		text := `{"v":` + strings.Join(values, `,"padding":"0123456789"}`+"\n"+`{"v":`) + `,"padding":"0123456789"}`
+		if rows, faults, err := cells(t.Context(), tablestest.Input("t.jsonl", []byte(text))); err != nil || len(rows) != valid || faults != len(values)-valid {
+			t.Fatalf("%s\n%d rows and %d faults, %v; want %d rows", text, len(rows), faults, err, valid)
+		}
+	})
+}
+
 func TestUnitEscapesTakeOnlyHexadecimalDigits(t *testing.T) {
 	for c := range byte(128) {
 		quoted, want := fmt.Sprintf(`"\u4%c0A"`, c), ""

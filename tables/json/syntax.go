@@ -88,9 +88,12 @@ func commonScalar(text []byte, at int) int {
 				break
 			}
 		}
-	case c-'0' <= 9:
+	case c-'0' <= 9, c == '-':
+		if c == '-' {
+			at, c = at+1, byte(word>>8)
+		}
 		end := digitsEnd(text, at)
-		if c == '0' && end > at+1 {
+		if c == '0' && end > at+1 || end == at {
 			break
 		}
 		if end < len(text) && text[end] == '.' {
@@ -201,21 +204,26 @@ func (s *scanner) key(at int) (keyEnd, next int) {
 }
 
 // nested moves past an object or array.
-func (s *scanner) nested(at int) int {
-	text, closers := s.text, s.closers[:0]
-	for {
+func (s *scanner) nested(at int) int { return s.within(at, s.closers[:0]) }
+
+// within is nested from after a value inside, given what closes all that is open there.
+func (s *scanner) within(at int, closers []byte) int {
+	text := s.text
+	for passed := len(closers) > 0; ; passed = false {
 		opener := s.peek(at)
-		opened := opener == '{' || opener == '['
+		opened := !passed && opener|0x20 == '{'
 		if opened {
 			if len(closers) == s.maxDepth {
 				return s.fail(at, fmt.Sprintf("the JSON is nested more than %d deep; raise maxJsonDepth", s.maxDepth))
 			}
 			closers = append(closers, opener+'}'-'{')
 			at++
-		} else if end := commonScalar(text, at); end != failed {
-			at = end
-		} else if at = s.scalar(at); at == failed {
-			return failed
+		} else if !passed {
+			if end := commonScalar(text, at); end != failed {
+				at = end
+			} else if at = s.scalar(at); at == failed {
+				return failed
+			}
 		}
 		closer := closers[len(closers)-1]
 		for at = s.space(at); s.peek(at) == closer; at = s.space(at + 1) {
