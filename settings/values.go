@@ -224,9 +224,8 @@ func parseWriteMode(text string) (WriteMode, error) {
 	return WriteMode(mode), err
 }
 
-var caseFunction = regexp.MustCompile(`to(Lower|Upper)\('([^']*)'\)`)
-
 func parseFileName(text string) (string, error) {
+	caseFunction := regexp.MustCompile(`to(Lower|Upper)\('([^']*)'\)`)
 	return caseFunction.ReplaceAllStringFunc(text, func(call string) string {
 		parts := caseFunction.FindStringSubmatch(call)
 		if parts[1] == "Lower" {

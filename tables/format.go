@@ -95,6 +95,15 @@ type Layout interface {
 	Scan(ctx context.Context, in Input, fields []int, bounds []batch.Bound) (batch.Stream, error)
 }
 
+// AllFields lists so many fields, from the first on.
+func AllFields(count int) []int {
+	fields := make([]int, count)
+	for i := range fields {
+		fields[i] = i
+	}
+	return fields
+}
+
 // Discoverer is a Layout whose fields came from a sample, such as the keys of
 // JSON. Its Scan fails with ErrGuess at a record that has a field it lacks, or
 // at a value that a Guessed field cannot hold.

@@ -33,8 +33,7 @@ const (
 	Brotli
 )
 
-// CodecFor returns the codec that the compress setting names. A format has either Gzip or Deflate.
-func CodecFor(compress string, deflating Codec) (Codec, error) {
+func codecFor(compress string, deflating Codec) (Codec, error) {
 	switch compress {
 	case "none":
 		return None, nil

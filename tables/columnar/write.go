@@ -2,7 +2,9 @@ package columnar
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/big"
 	"slices"
@@ -44,21 +46,43 @@ type group struct {
 	encoder Encoder
 }
 
-// Distinct names columns as they will be read back, since other readers refuse a name that repeats.
-func Distinct(columns []batch.Column) []batch.Column {
-	var names tables.Names
-	for _, column := range columns {
-		names.Reserve(column.Name)
-	}
-	columns = slices.Clone(columns)
-	for i := range columns {
-		columns[i].Name = names.Add(columns[i].Name)
-	}
-	return columns
+// Sink is a file that is being written.
+type Sink struct {
+	// Columns are named as they will be read back, since other readers refuse a name that repeats.
+	Columns []batch.Column
+	Codec   Codec
+	Size    int64
+	to      io.Writer
 }
 
-// WriteGroups cuts the rows into groups and passes each to an encoder. It closes out.Rows.
-func WriteGroups(ctx context.Context, out tables.Output, newEncoder func() Encoder) error {
+// Begin starts a file with its magic, or else closes out.Rows. A format has either Gzip or Deflate.
+func Begin(out tables.Output, magic string, deflating Codec) (s *Sink, err error) {
+	s = &Sink{Columns: slices.Clone(out.Columns), to: out.To}
+	var names tables.Names
+	for _, column := range s.Columns {
+		names.Reserve(column.Name)
+	}
+	for i := range s.Columns {
+		s.Columns[i].Name = names.Add(s.Columns[i].Name)
+	}
+	if s.Codec, err = codecFor(out.Settings.Compress, deflating); err == nil {
+		err = s.Append([]byte(magic))
+	}
+	if err != nil {
+		return nil, errors.Join(err, out.Rows.Close())
+	}
+	return s, nil
+}
+
+// Append writes to the file.
+func (s *Sink) Append(data []byte) error {
+	s.Size += int64(len(data))
+	_, err := s.to.Write(data)
+	return err
+}
+
+// WriteGroups cuts the rows into groups and passes each to an encoder. It closes them.
+func (s *Sink) WriteGroups(ctx context.Context, rows batch.Stream, newEncoder func() Encoder) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var (
@@ -81,11 +105,11 @@ func WriteGroups(ctx context.Context, out tables.Output, newEncoder func() Encod
 			return err
 		})
 	}
-	err := batch.InOrder(ctx, out.Rows, func(b *batch.Batch) error {
+	err := batch.InOrder(ctx, rows, func(b *batch.Batch) error {
 		for row := 0; row < b.Rows && ctx.Err() == nil; {
 			if filling == nil {
 				filling = groups.Take()
-				filling.reset(out.Columns, newEncoder)
+				filling.reset(s.Columns, newEncoder)
 			}
 			if row = filling.add(b, row); filling.rows == groupRows || filling.bytes >= groupBytes {
 				flush()

@@ -107,7 +107,8 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 		options := dialect.Draw(t, "options")
 		text := write(t.Context(), "t.csv", options, columns, b, b)
 		want := append(with("a|b|c"[:2*len(columns)-1]), append(showRows(b), showRows(b)...)...)
-		if got := show(t.Context(), input("t.csv", text, options...)); got != strings.Join(want, " / ") {
+		got, _, _ := strings.Cut(show(t.Context(), input("t.csv", text, options...)), " ?the table seems to end in notes") // as a word below numbers does
+		if got != strings.Join(want, " / ") {
 			t.Fatalf("%q reads as %q", text, got)
 		}
 	})

@@ -41,7 +41,11 @@ func (p *parser) parseRegular(data []byte, final bool) (size, lines int, ok bool
 	}
 	whole := data[:bytes.LastIndexByte(data, '\n')+1]
 	x := &p.index
-	x.marks = batch.Resize(x.marks, 1+len(whole)+2*chunk)
+	most := len(whole)
+	if final && x.marks == nil { // for a small file, counting costs less than memory
+		most = bytes.Count(whole, []byte{p.lead()}) + bytes.Count(whole, []byte{'\n'})
+	}
+	x.marks = batch.Resize(x.marks, 1+most+2*chunk)
 	x.marks[0] = math.MaxUint32 // one more is 0
 	found, ok := p.mark(whole)
 	x.rows, x.stride, x.returns = int(found.records), p.width, len(p.ends[0])-1

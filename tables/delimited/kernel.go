@@ -40,7 +40,7 @@ const (
 )
 
 // mark writes the places of the separators and line feeds outside quotes to
-// marks, which must be two chunks longer than text.
+// marks, which must be two chunks longer than there can be marks.
 func (k kernel) mark(text []byte, sep, quote byte, marks []uint32) marker {
 	m := marker{sep: sep, quote: quote, afterMark: 1}
 	if quote != 0 {

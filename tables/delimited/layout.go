@@ -142,32 +142,24 @@ func (h *Head) detected(t *Table, linesAbove int64) (pairs []settings.Pair) {
 
 // sample reads the head as a scan would.
 func (l *layout) sample(h *Head) error {
-	p := newParser(&scan{layout: l, fields: l.allFields()})
+	p := newParser(&scan{layout: l, fields: tables.AllFields(l.width)})
 	size, _ := p.Parse(h.text, h.final)
-	l.outline.Whole = h.ended && size < blocks.Stretch(l.settings)
+	errEnough := errors.New("enough")
 	err := p.deliver(blocks.Block{Data: h.text[:size], Line: l.start.Lines + 1}, func(b *batch.Batch) error {
-		if l.outline.Rows += int64(b.Rows); l.outline.Sample == nil {
-			l.outline.Sample = b.Clone()
-		} else {
-			l.outline.Whole = false
-		}
-		return nil
+		l.outline.Sample = &batch.Batch{Rows: b.Rows, Cols: b.Cols} // the parser has no further use for them
+		return errEnough
 	})
+	if !errors.Is(err, errEnough) {
+		return err
+	}
+	l.outline.Rows, l.outline.Whole = int64(p.rows()), h.ended && size < blocks.Stretch(l.settings) && l.outline.Sample.Rows == p.rows()
 	if stored := h.in.Size(); !l.outline.Whole && size > 0 {
 		if h.in.Codec != codec.None {
 			stored *= 4 // a usual ratio for text
 		}
 		l.outline.Rows = max(l.outline.Rows, int64(float64(l.outline.Rows)*float64(stored)/float64(size)))
 	}
-	return err
-}
-
-func (l *layout) allFields() []int {
-	fields := make([]int, l.width)
-	for i := range fields {
-		fields[i] = i
-	}
-	return fields
+	return nil
 }
 
 func (l *layout) Outline() tables.Outline { return l.outline }

@@ -2,7 +2,6 @@ package delimited
 
 import (
 	"fmt"
-	"slices"
 
 	"ccvfs/batch"
 	"ccvfs/settings"
@@ -16,6 +15,7 @@ type messageParser struct {
 	settings settings.Settings
 	width    int
 	fields   []int
+	nulls    []string
 
 	messages *batch.Vector
 	out      batch.Batch
@@ -38,7 +38,7 @@ func MessageWidth(d Dialect, messages *batch.Vector, s settings.Settings) int {
 
 // Decoder reads the given fields of messages that each hold a record of width fields.
 func Decoder(d Dialect, width int, fields []int, s settings.Settings) tables.Decoder {
-	p := &messageParser{splitter: newSplitter(d, lineFeeds, s), settings: s, width: width, fields: fields}
+	p := &messageParser{splitter: newSplitter(d, lineFeeds, s), settings: s, width: width, fields: fields, nulls: nullWords(d, s)}
 	for range fields {
 		p.out.Cols = append(p.out.Cols, new(batch.Vector))
 	}
@@ -91,8 +91,7 @@ func (p *messageParser) check(text []byte) (reason string) {
 }
 
 func (p *messageParser) isNull(text []byte, c cell) bool {
-	value, words := string(text[c.Start:c.End]), p.settings.NullFormat
-	return !c.quoted && (value == "" && !p.settings.KeepEmpty || value == `\N` && len(words) == 0 || slices.Contains(words, value))
+	return !c.quoted && (c.Start == c.End && !p.settings.KeepEmpty || isOneOf(text[c.Start:c.End], p.nulls))
 }
 
 func (p *messageParser) Line(row int) int64    { return int64(p.places[row]) }

@@ -26,7 +26,7 @@ func read(ctx context.Context, in tables.Input, d Dialect, k kernel) ([]string, 
 		l = opened.(guessedWidth).layout
 	}
 	l.kernel = min(l.kernel, k)
-	stream, err := l.Scan(ctx, in, l.allFields(), nil)
+	stream, err := l.Scan(ctx, in, tables.AllFields(l.width), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -191,12 +191,8 @@ func (s *surveyor) findTop() error {
 }
 
 func (s *surveyor) sample() error {
-	all := make([]int, s.right)
-	for i := range all {
-		all[i] = i
-	}
 	var sample builder
-	sample.init(s.layout, s.book, s.settings, all)
+	sample.init(s.layout, s.book, s.settings, tables.AllFields(s.right))
 	for _, r := range s.head {
 		if r.number <= s.above {
 			s.outline.Rows--

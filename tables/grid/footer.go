@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"ccvfs/tables/infer"
 )
 
 // FooterRows is how many of a table's last rows FooterWarnings looks at.
@@ -23,16 +25,19 @@ func FooterWarnings(rows []Row) []string {
 		return []string{"the last row looks like a total, and is read as data; set skipFooter=1 to leave it out"}
 	case isTotal(rows[last]):
 		return []string{fmt.Sprintf("the last rows look like a total and notes, and are read as data; set skipFooter=%d to leave them out", len(notes)+1)}
-	case slices.ContainsFunc(notes, rows[last].hasValueAboveWord):
+	case slices.ContainsFunc(notes, func(note Row) bool { return hasWordBelowValues(note, rows[:last+1]) }):
 		return []string{fmt.Sprintf("the table seems to end in notes, which are read as data; set skipFooter=%d to leave them out", len(notes))}
 	}
 	return nil
 }
 
-func (r Row) hasValueAboveWord(below Row) bool {
-	for i, cell := range below[:min(len(r), len(below))] {
-		if cell.isWord() && r[i].typed() {
-			return true
+func hasWordBelowValues(note Row, above []Row) bool {
+	g := grid{style: new(infer.Style)}
+	for i, cell := range note {
+		if cell.isWord() {
+			if column := g.evidence(above, i, 0); typed(&column) {
+				return true
+			}
 		}
 	}
 	return false

@@ -34,14 +34,14 @@ func shortestDouble(digits uint64, exponent int) (float64, bool) {
 	if digits >= neverKept || exponent < -farthestPower || exponent > farthestPower {
 		return 0, false
 	}
+	if digits == 0 {
+		return 0, true
+	}
 	power := &powersOfTen()[farthestPower+exponent]
 	high := float64(int64(digits))
 	product := float64(high * power[0])
 	rest := math.FMA(high, power[0], -product) + high*power[1] + float64(int64(digits)-int64(high))*power[0]
 	value := product + rest
-	if digits == 0 {
-		return 0, true
-	}
 	// The decimal is so far above the double, which stands for all within reach of it.
 	above, reach := product-value+rest, math.Float64frombits(math.Float64bits(value)&exponentBits)*0x1p-53
 	distance, rounded := math.Abs(above)*(1+margin), reach

@@ -138,12 +138,12 @@ func (e *Evidence) ObserveAll(style *Style, cells *batch.Vector) {
 func (e *Evidence) hasDoubleLike(data []byte, cell batch.Span) bool {
 	const longest = 17 // digits of a double
 	d, text := &e.point, data[cell.Start:cell.End]
-	if !d.long || len(text) < longest || !readable(data, cell) || bytes.IndexByte(text, '.') < 0 {
+	if !d.long || len(text) < longest || !readable(data, cell) {
 		return false
 	}
 	size, _, exponent, ok := (&plainRule{point: '.'}).readScientific(data, cell)
-	room, scientific := d.whole-exponent, bytes.IndexByte(text, 'e') >= 0 || bytes.IndexByte(text, 'E') >= 0
-	if !ok || exponent >= 0 || -exponent > d.places || room < longest && size >= uint64(batch.Pow10[room]) || scientific && !d.scientific {
+	room, scientific := d.whole-exponent, text[len(text)-4]|0x20 == 'e'
+	if !ok || exponent >= 0 || scientific && text[1] != '.' && text[2] != '.' || -exponent > d.places || room < longest && size >= uint64(batch.Pow10[room]) || scientific && !d.scientific {
 		return false
 	}
 	_, ok = shortestDouble(size, exponent)
@@ -156,7 +156,7 @@ const plainForms = 256
 // cells of one form are the same evidence, so one is enough. It is 0 for other cells.
 func plainForm(cells *batch.Vector, row int) uint8 {
 	const dateForm, dateTimeForm, subsecondForm, mostDigits = 255, 254, 253, 15
-	if span := cells.Spans[row]; readable(cells.Data, span) {
+	if span := cells.Spans[row]; readable(cells.Data, span) && cells.Data[span.Start+4] < '0' {
 		iso := plainRule{scale: 6}
 		if micros, ok := iso.readDateTime(cells.Data, span); ok && span.End-span.Start == uint32(len(time.DateOnly)) {
 			return dateForm

@@ -82,32 +82,29 @@ func (p *plainRule) readDouble(data []byte, cell batch.Span) (int64, bool) {
 	return int64(math.Float64bits(value) | negative<<63), ok && kept
 }
 
-// readScientific reads a number as ±size × 10^exponent, with or without a fraction and an exponent.
+// readScientific reads a number as ±size × 10^exponent, with or without a fraction and an exponent of two digits.
 func (p *plainRule) readScientific(data []byte, cell batch.Span) (size, negative uint64, exponent int, ok bool) {
+	if tail := data[max(cell.End, 4)-4 : cell.End]; cell.End-cell.Start > 4 && tail[0]|0x20 == 'e' {
+		if tail[1] != '-' && tail[1] != '+' || !isDigit(tail[2]) || !isDigit(tail[3]) {
+			return 0, 0, 0, false
+		}
+		sign := ',' - int(tail[1]) // a comma lies between plus and minus
+		exponent, cell.End = sign*int(10*(tail[2]-'0')+tail[3]-'0'), cell.End-4
+	}
 	size, negative, digits, at := readWhole(data, cell)
-	if digits == 0 {
+	if digits == 0 || digits > 18 || at == cell.End || digits+min(cell.End-at-1, 8) > 19 {
+		return size, negative, exponent, digits > 0 && digits <= 18 && at == cell.End
+	}
+	// The length of the fraction is known, so its words are read side by side, and no branch depends on it.
+	places := cell.End - at - 1
+	first, second := min(places, 8), min(places, 16)
+	a := (wordAt(data, at+1) ^ zeroes) << (64 - 8*first)
+	b := (wordAt(data, at+1+first) ^ zeroes) << (64 - 8*(second-first))
+	c := (wordAt(data, at+1+second) ^ zeroes) << (64 - 8*(places-second))
+	size = size*uint64(batch.Pow10[first]) + eightDigits(a)
+	if data[at] != p.point || places-1 >= 24 || nonDigits(a)|nonDigits(b)|nonDigits(c) != 0 || size >= uint64(batch.Pow10[18-places+first]) {
 		return 0, 0, 0, false
 	}
-	if point := at; point+1 < cell.End && data[point] == p.point && isDigit(data[point+1]) {
-		for at++; size == 0 && at < cell.End && data[at] == '0'; {
-			at++
-		}
-		first := at
-		size, at = addDigits(size, data, first, cell.End)
-		digits, exponent = digits+at-first, -int(at-point-1)
-	}
-	if at < cell.End {
-		if data[at]|0x20 != 'e' || cell.End-at > uint32(len("e-324")) {
-			return 0, 0, 0, false
-		}
-		sign := 1
-		if at++; at < cell.End && (data[at] == '-' || data[at] == '+') {
-			sign, at = ','-int(data[at]), at+1 // a comma lies between the two
-		}
-		power, end := addDigits(0, data, at, cell.End)
-		if exponent += sign * int(power); end == at || end < cell.End {
-			return 0, 0, 0, false
-		}
-	}
-	return size, negative, exponent, digits <= 19 && cell.End-cell.Start <= maxNumberLength
+	size = (size*uint64(batch.Pow10[second-first])+eightDigits(b))*uint64(batch.Pow10[places-second]) + eightDigits(c)
+	return size, negative, exponent - int(places), true
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -57,6 +58,9 @@ func (r Rule) convertText(style *Style, cells, scratch *batch.Vector, misfits []
 	}
 	scratch.Reset(r.Type)
 	scratch.Data, scratch.Spans, scratch.Nulls = cells.Data, append(scratch.Spans, cells.Spans...), append(scratch.Nulls, cells.Nulls...)
+	if r.Type.Size == 0 && !r.Vacant && !style.trim && len(style.nullFormat) == 0 && !slices.Contains(cells.Marks, batch.Nested) {
+		return scratch, misfits
+	}
 	for row := range scratch.Spans {
 		if cells.Nulls.Has(row) {
 			continue

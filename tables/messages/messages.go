@@ -78,11 +78,7 @@ func (l *layout) sample(values *batch.Vector, s settings.Settings) (err error) {
 	if l.fields, err = l.format.MessageFields(l.fields, values, s); err != nil {
 		return err
 	}
-	all := make([]int, len(l.fields))
-	for i := range all {
-		all[i] = i
-	}
-	return l.format.Decoder(l.fields, all, s)(values, func(b *batch.Batch) error {
+	return l.format.Decoder(l.fields, tables.AllFields(len(l.fields)), s)(values, func(b *batch.Batch) error {
 		if b.Rows == 0 {
 			return nil
 		}

@@ -40,13 +40,13 @@ func (e *encoder) Encode(chunks []columnar.Chunk) error {
 // compress adds data to out, and returns how long it has become.
 func (e *encoder) compress(data []byte) int64 {
 	before := len(e.out)
-	if e.codec == columnar.None {
+	if e.Codec == columnar.None {
 		e.out = append(e.out, data...)
 		return int64(len(data))
 	}
 	for block := range slices.Chunk(data, writtenBlockSize) {
 		start := len(e.out) + blockHeader
-		e.out = e.compressor.Append(e.codec, append(e.out, 0, 0, 0), block)
+		e.out = e.compressor.Append(e.Codec, append(e.out, 0, 0, 0), block)
 		header := (len(e.out) - start) << 1
 		if len(e.out)-start >= len(block) {
 			e.out, header = append(e.out[:start], block...), len(block)<<1|1

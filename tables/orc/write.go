@@ -2,8 +2,6 @@ package orc
 
 import (
 	"context"
-	"errors"
-	"io"
 	"slices"
 
 	"ccvfs/batch"
@@ -19,33 +17,28 @@ const (
 
 // writer is a file being written. Its messages grow with each stripe.
 type writer struct {
-	to    io.Writer
-	codec columnar.Codec
+	*columnar.Sink
 	kinds []kind // of each column
 
-	size, rows       int64
+	rows             int64
 	footer, metadata message
 	summaries        []summary
 }
 
 // Write writes version 0.12, without a row index.
 func (Format) Write(ctx context.Context, out tables.Output) error {
-	out.Columns = columnar.Distinct(out.Columns)
-	codec, err := columnar.CodecFor(out.Settings.Compress, columnar.Deflate)
-	w := &writer{to: out.To, codec: codec, summaries: make([]summary, len(out.Columns))}
+	sink, err := columnar.Begin(out, magic, columnar.Deflate)
+	if err != nil {
+		return err
+	}
+	w := &writer{Sink: sink, summaries: make([]summary, len(out.Columns))}
 	for _, column := range out.Columns {
 		w.kinds = append(w.kinds, kindFor(column.Type, out.Settings.TimeZone != nil))
 	}
-	if err == nil {
-		err = w.write([]byte(magic))
-	}
-	if err != nil {
-		return errors.Join(err, out.Rows.Close())
-	}
-	if err := columnar.WriteGroups(ctx, out, func() columnar.Encoder { return &encoder{writer: w} }); err != nil {
+	if err := w.WriteGroups(ctx, out.Rows, func() columnar.Encoder { return &encoder{writer: w} }); err != nil {
 		return err
 	}
-	return w.writeTail(out.Columns)
+	return w.writeTail(w.Columns)
 }
 
 // kindFor falls back on strings for what ORC lacks. Times are instants if a time zone is set, which would otherwise shift them when read.
@@ -63,14 +56,8 @@ func kindFor(t batch.Type, instants bool) kind {
 	}[t.Kind]
 }
 
-func (w *writer) write(data []byte) error {
-	w.size += int64(len(data))
-	_, err := w.to.Write(data)
-	return err
-}
-
 func (w *writer) writeTail(columns []batch.Column) error {
-	footer := w.footer.with(footerHeaderLength, int64(len(magic))).with(footerContentLength, w.size)
+	footer := w.footer.with(footerHeaderLength, int64(len(magic))).with(footerContentLength, w.Size)
 	root := message(nil).with(typeKind, int64(kindStruct))
 	for i, column := range columns {
 		root = root.with(typeSubtypes, int64(i+1)).withBytes(typeNames, []byte(column.Name))
@@ -92,18 +79,18 @@ func (w *writer) writeTail(columns []batch.Column) error {
 	metadataLength := e.compress(w.metadata)
 	postscript := message(nil).
 		with(postscriptFooterLength, e.compress(footer)).
-		with(postscriptCompression, int64(slices.Index(codecs[:], w.codec))).
+		with(postscriptCompression, int64(slices.Index(codecs[:], w.Codec))).
 		with(postscriptBlockSize, writtenBlockSize).
 		withBytes(postscriptVersion, []byte{0, 12}).
 		with(postscriptMetadataLength, metadataLength).
 		with(postscriptWriterVersion, writtenVersion).
 		withBytes(postscriptMagic, []byte(magic))
-	return w.write(append(append(e.out, postscript...), byte(len(postscript))))
+	return w.Append(append(append(e.out, postscript...), byte(len(postscript))))
 }
 
 func (e *encoder) Commit() error {
 	e.footer = e.footer.withBytes(footerStripes, message(nil).
-		with(stripeOffset, e.size).
+		with(stripeOffset, e.Size).
 		with(stripeIndexLength, 0).
 		with(stripeDataLength, int64(len(e.out))-e.footerLength).
 		with(stripeFooterLength, e.footerLength).
@@ -113,5 +100,5 @@ func (e *encoder) Commit() error {
 		e.summaries[i].add(&e.stripeSummaries[i])
 	}
 	e.rows += e.stripeRows
-	return e.write(e.out)
+	return e.Append(e.out)
 }

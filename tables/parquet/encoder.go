@@ -127,7 +127,7 @@ func appendDefinitions(dst []byte, nulls batch.Nulls, rows int) []byte {
 }
 
 func (e *encoder) endPage(header format.PageHeader, meta *format.ColumnMetaData) error {
-	e.compressed = e.compressor.Append(e.codec, e.compressed[:0], e.page)
+	e.compressed = e.compressor.Append(e.Codec, e.compressed[:0], e.page)
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(e.page)), int32(len(e.compressed))
 	header.CRC = int32(crc32.ChecksumIEEE(e.compressed))
 	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), &header)

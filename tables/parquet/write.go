@@ -3,8 +3,6 @@ package parquet
 import (
 	"context"
 	"encoding/binary"
-	"errors"
-	"io"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/deprecated"
@@ -18,47 +16,35 @@ import (
 
 // writer is a file being written.
 type writer struct {
-	to     io.Writer
-	codec  columnar.Codec
+	*columnar.Sink
 	footer format.FileMetaData
-	size   int64
 }
 
 // Write writes a flat schema of optional columns, in the encodings that every reader knows.
 func (Format) Write(ctx context.Context, out tables.Output) error {
-	out.Columns = columnar.Distinct(out.Columns)
-	codec, err := columnar.CodecFor(out.Settings.Compress, columnar.Gzip)
-	w := &writer{to: out.To, codec: codec, footer: format.FileMetaData{
+	sink, err := columnar.Begin(out, magic, columnar.Gzip)
+	if err != nil {
+		return err
+	}
+	w := &writer{Sink: sink, footer: format.FileMetaData{
 		Version:          1,
 		Schema:           []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(out.Columns)))}},
 		RowGroups:        []format.RowGroup{},
 		KeyValueMetadata: []format.KeyValue{{Key: columnar.TypesKey, Value: columnar.ListTypes(out.Columns)}},
 		CreatedBy:        columnar.Program,
 	}}
-	for _, column := range out.Columns {
+	for _, column := range w.Columns {
 		w.footer.Schema = append(w.footer.Schema, elementFor(column, out.Settings.TimeZone != nil))
 		w.footer.ColumnOrders = append(w.footer.ColumnOrders, format.ColumnOrder{Value: new(format.TypeDefinedOrder)})
 	}
-	if err == nil {
-		err = w.write([]byte(magic))
-	}
-	if err != nil {
-		return errors.Join(err, out.Rows.Close())
-	}
-	if err := columnar.WriteGroups(ctx, out, func() columnar.Encoder { return &encoder{writer: w} }); err != nil {
+	if err := w.WriteGroups(ctx, out.Rows, func() columnar.Encoder { return &encoder{writer: w} }); err != nil {
 		return err
 	}
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &w.footer)
 	if err != nil {
 		return err
 	}
-	return w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
-}
-
-func (w *writer) write(data []byte) error {
-	w.size += int64(len(data))
-	_, err := w.to.Write(data)
-	return err
+	return w.Append(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
 }
 
 // elementFor describes a column. Times are instants if a time zone is set, which would otherwise shift them when read.
@@ -106,23 +92,23 @@ func elementFor(column batch.Column, instants bool) format.SchemaElement {
 
 // pageCodec is the inverse of codecs.
 func (w *writer) pageCodec() format.CompressionCodec {
-	if w.codec == columnar.LZ4 {
+	if w.Codec == columnar.LZ4 {
 		return format.Lz4Raw
 	}
-	return format.CompressionCodec(slices.Index(codecs[:], w.codec))
+	return format.CompressionCodec(slices.Index(codecs[:], w.Codec))
 }
 
 func (e *encoder) Commit() error {
-	e.group.FileOffset = e.size
+	e.group.FileOffset = e.Size
 	for i := range e.group.Columns {
 		meta := &e.group.Columns[i].MetaData
 		if slices.Contains(meta.Encoding, format.RLEDictionary) {
-			meta.DictionaryPageOffset += e.size
+			meta.DictionaryPageOffset += e.Size
 		}
-		meta.DataPageOffset += e.size
+		meta.DataPageOffset += e.Size
 	}
 	e.group.Ordinal = int16(len(e.footer.RowGroups))
 	e.footer.RowGroups = append(e.footer.RowGroups, e.group)
 	e.footer.NumRows += e.group.NumRows
-	return e.write(e.out)
+	return e.Append(e.out)
 }

@@ -71,10 +71,7 @@ func Read(ctx context.Context, format tables.Format, in tables.Input) (table Tab
 	}
 	for range 10 {
 		schema := tables.Unify([]*tables.File{opened})
-		reader, all := schema.Readers[0], make([]int, len(schema.Columns))
-		for i := range all {
-			all[i] = i
-		}
+		reader, all := schema.Readers[0], tables.AllFields(len(schema.Columns))
 		if reader.Verified(all) {
 			table.Columns, table.Warnings = schema.Columns, reader.Warnings(all)
 			err = table.scan(ctx, reader, in, all)
