@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"ccvfs/batch"
+	"ccvfs/tables/json"
 )
 
 // Cells is a run of values on their way from a file to a batch. A format
@@ -168,11 +169,12 @@ type Column struct {
 	Counts []int64
 	Kids   []*Column
 
-	row, counted int // how far render has come
+	key          []byte // its name, as it precedes its value in JSON
+	row, counted int    // how far render has come
 }
 
 func newColumn(field *Field) *Column {
-	c := &Column{Field: field}
+	c := &Column{Field: field, key: append(json.AppendString(nil, []byte(field.Name)), ':')}
 	for i := range field.Kids {
 		c.Kids = append(c.Kids, newColumn(&field.Kids[i]))
 	}

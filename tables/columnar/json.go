@@ -60,7 +60,7 @@ func (r *renderer) value(dst []byte, c *Column) []byte {
 	case c.Shape == Struct:
 		dst = append(dst, '{')
 		for i, kid := range c.Kids {
-			dst = r.value(append(json.AppendString(comma(dst, i), []byte(kid.Name)), ':'), kid)
+			dst = r.value(append(comma(dst, i), kid.key...), kid)
 		}
 		return append(dst, '}')
 	case c.Shape == Variant:

@@ -1,7 +1,5 @@
 package columnar
 
-import "ccvfs/tables/json"
-
 // The names of the kids of a Variant. Each may be absent.
 const (
 	VariantMetadata = "metadata" // serves the Variants below, too
@@ -59,7 +57,7 @@ func (r *renderer) shredded(dst []byte, object *Column) []byte {
 		if dst[before-1] != '{' {
 			dst = append(dst, ',')
 		}
-		dst = append(json.AppendString(dst, []byte(field.Name)), ':')
+		dst = append(dst, field.key...)
 		named := len(dst)
 		if field.Shape != Variant {
 			dst = r.value(dst, field)

@@ -32,6 +32,9 @@ func (p *plainRule) readDateTime(data []byte, cell batch.Span) (int64, bool) {
 	return micros, ok && r.Done() && inRange(micros)
 }
 
+// usualDays has the lengths of the months, but for leap years.
+var usualDays = [12]uint8{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
 // date reads 2024-03-01 and 2024/03/01 or, given an order, such as 1.3.2024. It returns where the date ends, or 0.
 func (p *plainRule) date(data []byte, cell batch.Span) (days int64, end uint32) {
 	if cell.End-cell.Start < 8 {
@@ -60,7 +63,7 @@ func (p *plainRule) date(data []byte, cell batch.Span) (days int64, end uint32) 
 	digits ^= zeroes
 	pairs := digits * (10<<8 + 1) >> 8
 	year, month, day := int(pairs&0xff)*100+int(pairs>>16&0xff), int(pairs>>32&0xff), int(pairs>>48&0xff)
-	if nonDigits(digits) != 0 || end > cell.End || uint(month-1) > 11 || day == 0 || day > 28 && day > batch.DaysIn(year, month) {
+	if nonDigits(digits) != 0 || end > cell.End || uint(month-1) > 11 || day == 0 || day > int(usualDays[month-1]) && day > batch.DaysIn(year, month) {
 		return 0, 0
 	}
 	return batch.Days(year, month, day), end

@@ -9,7 +9,6 @@ type Step struct {
 // Finder looks into one document after another, without building them.
 type Finder struct {
 	scanner
-	name  []byte
 	found []byte
 }
 
@@ -43,11 +42,16 @@ func (f *Finder) descend(at int, steps []Step) int {
 		return end
 	case opener == '{' && steps[0].Index < 0:
 		return f.each(at, '}', func(at int) int {
+			f.escaped = false
 			keyEnd, next := f.key(at)
 			if next == failed {
 				return failed
 			}
-			if f.name = appendUnescaped(f.name[:0], f.text[at+1:keyEnd-1]); string(f.name) != steps[0].Key {
+			name := f.text[at+1 : keyEnd-1]
+			if f.escaped {
+				name = appendUnescaped(nil, name)
+			}
+			if string(name) != steps[0].Key {
 				return f.skip(next)
 			}
 			f.found = nil
@@ -70,6 +74,9 @@ func (f *Finder) descend(at int, steps []Step) int {
 func (f *Finder) skip(at int) int {
 	if f.peek(at)|0x20 == '{' {
 		return f.nested(at)
+	}
+	if end := commonScalar(f.text, at); end != failed {
+		return end
 	}
 	return f.scalar(at)
 }

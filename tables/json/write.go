@@ -94,7 +94,9 @@ func AppendValue(dst []byte, v *batch.Vector, row int) []byte {
 		return appendOnOneLine(dst, v.Bytes(row))
 	case batch.Boolean:
 		return strconv.AppendBool(dst, v.Ints[row] != 0)
-	case batch.Integer, batch.BigInt, batch.Decimal:
+	case batch.Integer, batch.BigInt:
+		return strconv.AppendInt(dst, v.Ints[row], 10)
+	case batch.Decimal:
 		return v.AppendText(dst, row)
 	case batch.Double:
 		if f := v.Floats[row]; !math.IsNaN(f) && !math.IsInf(f, 0) {
