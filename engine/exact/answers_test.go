@@ -108,6 +108,8 @@ func TestAnswers(t *testing.T) {
 		{"SELECT FORMAT(1234.565, 2, 'de_DE')", "1.234,57"},
 		{"SELECT FORMAT(meter, 0, 'de_DE') FROM sales", "!15 digits"},
 		{"SET @序号 = 6; SELECT @序号 := @序号 + 1", "7"},
+		{"SELECT x.id FROM sales y LEFT JOIN sales x ON x.id = y.id JOIN sales v ON y.id = v.id AND x.amount < 1 WHERE EXISTS (SELECT 1 FROM sales q WHERE q.id = v.id)", "2"},
+		{`SELECT CASE JSON_EXTRACT('[null]', '$[0]') WHEN 'null' THEN 1 ELSE 0 END`, "1"},
 		{"SELECT id INTO @a FROM sales", "!more than one row"},
 		{"SELECT UPPER(CONCAT(region, CHAR(33))), CONVERT(at USING utf8), CONVERT('é东' USING latin1) FROM sales LIMIT 1", "EAST!,2024-12-30 23:30:00,é?"},
 		{"SELECT * FROM (VALUES ROW('上海'), ROW('北京'), ROW('重庆')) v (city) ORDER BY CONVERT(city USING gbk)", "北京|上海|重庆"},

@@ -95,19 +95,27 @@ func joinsOnCollation(ctx *sql.Context, node sql.Node) bool {
 func isLongJoin(_ *sql.Context, node sql.Node) bool {
 	const most = 8
 	_, ok := node.(*plan.JoinNode)
-	return ok && countJoins(node) > most
+	return ok && countJoins(node, isAny) > most
 }
 
+// isMixedJoin finds an outer join or an EXISTS among other joins, where a new order can lose a condition.
+func isMixedJoin(_ *sql.Context, node sql.Node) bool {
+	_, ok := node.(*plan.JoinNode)
+	return ok && countJoins(node, isAny) > 1 && countJoins(node, func(op plan.JoinType) bool { return !op.IsInner() && !op.IsCross() }) > 0
+}
+
+func isAny(plan.JoinType) bool { return true }
+
 // countJoins leaves out subqueries, which are searched on their own.
-func countJoins(node sql.Node) (joins int) {
+func countJoins(node sql.Node, counts func(plan.JoinType) bool) (joins int) {
 	if sql.IsOpaque(node) {
 		return 0
 	}
-	if _, ok := node.(*plan.JoinNode); ok {
+	if join, ok := node.(*plan.JoinNode); ok && counts(join.Op) {
 		joins++
 	}
 	for _, child := range node.Children() {
-		joins += countJoins(child)
+		joins += countJoins(child, counts)
 	}
 	return joins
 }

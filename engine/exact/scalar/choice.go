@@ -18,7 +18,11 @@ func choices() library {
 			return s.once(s.args[0], func(subject sql.Expression) sql.Expression {
 				args := slices.Clone(s.args[1:])
 				for i := 0; i < len(args)-1; i += 2 {
-					args[i] = s.bind("=", subject, args[i])
+					pair := s.with(subject, args[i])
+					if pair.kind(0) == value.JSON && pair.kind(1) == value.Text { // unlike =, which would take 'null' for a JSON string
+						pair = s.with(s.text(subject), args[i])
+					}
+					args[i] = s.bind("=", pair.args...)
 				}
 				return s.bind("case", args...)
 			})
