@@ -12,7 +12,7 @@ type sign struct {
 // unwrap takes the sign and any of the units off a number: -$5, ($5), 5 €.
 func unwrap(cell []byte, units []string) (inner []byte, s sign) {
 	hadUnit := false
-	for size := 0; size != len(cell) && len(cell) > 0 && !(isDigit(cell[0]) && isDigit(cell[len(cell)-1])); cell = bytes.TrimSpace(cell) {
+	for size := 0; size != len(cell) && len(cell) > 0 && (!isDigit(cell[0]) || !isDigit(cell[len(cell)-1])); cell = bytes.TrimSpace(cell) {
 		size = len(cell)
 		switch first, last := cell[0], cell[size-1]; {
 		case first == '(' && last == ')':

@@ -27,7 +27,7 @@ func checkFollow(t rapid.TB, value string) {
 func TestKernelsTakeOnlyWhatTheScannerWould(t *testing.T) {
 	values := rapid.OneOf(
 		rapid.StringMatching(`-?[0-9]{0,35}\.?[0-9]{0,35}(e1)?`), rapid.StringMatching(`[-+.0-2eE/:]{0,4}`),
-		rapid.StringMatching(`"[a !é]{0,70}[\\\x00\x1f"]?[n"]?`), rapid.StringMatching(`[tfn]?(rue|alse|ull|null|als)`),
+		rapid.StringMatching(`"[a !é]{0,70}[\\\x00\x1f"]?[n"]?`), rapid.StringMatching(`[tfn]?(rue|(als)e?|ull|null)`),
 	)
 	rapid.Check(t, func(t *rapid.T) {
 		for _, value := range rapid.SliceOfN(values, 30, 30).Draw(t, "values") {
