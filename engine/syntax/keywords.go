@@ -44,16 +44,17 @@ func (e *editor) parseNames(tokens []Token, options ast.ParserOptions) (_ ast.St
 
 // quoteCulprit looks at the last tokens read before a position: the parser may stop one past the word.
 func (e *editor) quoteCulprit(tokens []Token, position int) bool {
-	var read []*Token
+	var read []int
 	for i, end := 0, 0; i < len(tokens) && end < position-1; i++ {
 		if end += len(tokens[i].Text); tokens[i].Kind != Blank {
-			read = append(read, &tokens[i])
+			read = append(read, i)
 		}
 	}
 	// This statement takes no keyword at all for a name.
-	anyWord := len(read) == 4 && read[0].Is("show") && read[1].Is("create")
-	for _, token := range slices.Backward(read[max(0, len(read)-2):]) {
-		if token.Kind == Word && (anyWord || isOverReserved(token.Text)) {
+	anyWord := len(read) == 4 && tokens[read[0]].Is("show") && tokens[read[1]].Is("create")
+	for _, i := range slices.Backward(read[max(0, len(read)-2):]) {
+		qualifies := i+1 < len(tokens) && tokens[i+1].Is(".") // as in out.orders, where MySQL takes any word
+		if token := &tokens[i]; token.Kind == Word && (anyWord || qualifies || isOverReserved(token.Text)) {
 			e.respell(token, QuoteName(token.Text))
 			return true
 		}
