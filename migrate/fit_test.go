@@ -7,6 +7,7 @@ import (
 
 	"ccvfs/backends/database"
 	"ccvfs/batch"
+	"ccvfs/engine/syntax"
 	"ccvfs/tables/infer"
 )
 
@@ -41,6 +42,7 @@ func TestShortcutsAgreeWithCast(t *testing.T) {
 
 func FuzzVariables(f *testing.F) {
 	f.Add(`-Da=1 -Db='x y' -Dc="$a"`, "${a} $b $c ${d}")
+	f.Add("'\"`*/\n\\", "'$a")
 	f.Fuzz(func(t *testing.T, words, text string) {
 		variables := Variables{}
 		if expanded, _ := variables.Expand(text); expanded != text {
@@ -48,6 +50,12 @@ func FuzzVariables(f *testing.F) {
 		}
 		if variables.Add(words) == nil {
 			variables.Expand(text)
+			variables.ExpandSQL(text)
+		}
+		const script = "SELECT '${a}', \"$a\", `${a}` /* ${a} */ # $a\n"
+		expanded, _ := Variables{"a": words}.ExpandSQL(script)
+		if tokens := syntax.Tokens(expanded); len(tokens) != len(syntax.Tokens(script)) {
+			t.Errorf("the value %q has left its quotes: %v", words, tokens)
 		}
 	})
 }

@@ -60,7 +60,7 @@ func (o *runOptions) run(ctx context.Context, file string, sources []string) err
 	}
 	job := migrate.Job{Steps: migrate.Script(text)}
 	var plan *datax.Plan
-	if strings.EqualFold(filepath.Ext(file), ".json") || strings.HasPrefix(strings.TrimSpace(text), "{") {
+	if isDataX(file, text) {
 		if len(sources) > 0 {
 			return usagef("a DataX job names its own input, so it takes no SOURCE")
 		}
@@ -118,11 +118,19 @@ func (o *runOptions) read(file string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("reading the job: %w", err)
 	}
-	text, unset := variables.Expand(string(content))
+	expand := variables.ExpandSQL
+	if isDataX(file, string(content)) {
+		expand = variables.Expand
+	}
+	text, unset := expand(string(content))
 	for _, use := range unset {
 		printWarning(use + " has no value, so it stays as it is; give it with -p")
 	}
 	return text, nil
+}
+
+func isDataX(file, text string) bool {
+	return strings.EqualFold(filepath.Ext(file), ".json") || strings.HasPrefix(strings.TrimSpace(text), "{")
 }
 
 // translate returns no plan if there is nothing to run.
