@@ -18,7 +18,7 @@ type folder struct {
 	fileIndex, folderIndex nameIndex
 
 	listed  time.Time
-	modTime time.Time // of a local folder, once it has settled
+	version string // of a local folder, once it has settled
 }
 
 // freshness says how old a listing may be.
@@ -37,11 +37,11 @@ func (s *Source) folder(ctx context.Context, dir string, age freshness) (*folder
 	f := &folder{listed: time.Now(), fileIndex: nameIndex{}, folderIndex: nameIndex{}}
 	if !s.Remote {
 		if entry, err := s.Stat(ctx, dir); err == nil && settled(entry) {
-			f.modTime = entry.ModTime
+			f.version = entry.Version
 		}
 	}
 	if old, ok := s.catalog.folders.Get(key); ok && age == recent {
-		if s.Remote && !s.target && time.Since(old.listed) < listingLife || !f.modTime.IsZero() && f.modTime.Equal(old.modTime) {
+		if s.Remote && !s.target && time.Since(old.listed) < listingLife || f.version != "" && f.version == old.version {
 			return old, nil
 		}
 	}

@@ -124,17 +124,17 @@ type scanner struct {
 func (t *Table) scan(ctx context.Context, scan Scan, verbatim bool) (batch.Stream, error) {
 	before := t.Columns()
 	members, rows, err := t.keep(scan)
-	leaders := t.leaders(members)
-	if err == nil {
-		err = t.sample(ctx, leaders)
+	if err != nil {
+		return nil, err
 	}
+	promising, err := t.sampleLeaders(ctx, members)
 	if err != nil {
 		return nil, err
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(before) != len(t.columns) || !t.matches(scan) {
-		t.outgrown = len(leaders) < len(members)
+		t.outgrown = promising
 		return nil, tables.ErrGuess
 	}
 	s := &scanner{Scan: scan, table: t, schema: t.schema, verbatim: verbatim}

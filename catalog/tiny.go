@@ -23,18 +23,25 @@ const (
 
 func (m *member) tiny() bool { return !m.source.Remote && m.small() }
 
-// leaders are the members that must be sampled before a scan of them all starts.
-func (t *Table) leaders(members []*member) []*member {
+// sampleLeaders samples the members that a scan of them all must know before it starts,
+// and reports whether the columns are then worth trying on others that it has left out.
+func (t *Table) sampleLeaders(ctx context.Context, members []*member) (promising bool, err error) {
 	if len(members) < veryManyFiles || len(t.portion.Files) > 0 {
-		return members
+		return false, t.sample(ctx, members)
 	}
-	leaders := slices.Clone(members[:manyFiles])
-	for _, m := range members[manyFiles:] {
-		if !m.tiny() || hasMembers(m.entry.Path, m.Settings) || len(m.sheets) > 0 {
-			leaders = append(leaders, m)
-		}
+	later := slices.DeleteFunc(slices.Clone(members[manyFiles:]), func(m *member) bool {
+		return m.tiny() && !hasMembers(m.entry.Path, m.Settings) && len(m.sheets) == 0
+	})
+	if manyFiles+len(later) == len(members) {
+		return false, t.sample(ctx, members)
 	}
-	return leaders
+	if err := t.sample(ctx, members[:manyFiles]); err != nil {
+		return false, err
+	}
+	// A column that a later file brings takes its place and spelling from the first file that has it, which may be a tiny one.
+	columns := len(t.Columns())
+	err = t.sample(ctx, later)
+	return len(t.Columns()) == columns, err
 }
 
 func (s *scanner) openTiny(ctx context.Context, p piece, pathRow int) (batch.Stream, error) {

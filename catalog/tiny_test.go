@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"ccvfs/batch"
@@ -40,6 +41,16 @@ func TestTinyFilesReadTheSameWhetherOrNotAllAreSampledFirst(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestALargeFileAmongTinyOnesDoesNotDecideTheOrderOfColumns(t *testing.T) {
+	files := map[string]string{}
+	for n := range veryManyFiles {
+		files[fmt.Sprintf("%03d.csv", n)] = "id\n1\n"
+	}
+	files["100.csv"] = "id,x,y\n1,2,3\n"
+	files["200.csv"] = "id,y,x\n" + strings.Repeat("1,3,2\n", 20_000)
+	newFixture(t, files).expect("data", "*.csv", "1|∅|∅ 1|2|3 1|∅|∅ 1|2|3 1|∅|∅")
 }
 
 func TestTinyFilesAreReadOnceAndNotKept(t *testing.T) {

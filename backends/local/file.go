@@ -20,7 +20,7 @@ const smallFile = 64 << 10
 
 // Open accepts a file that has only grown since an earlier Open, and reads it up to the size it had then.
 func (s *Store) Open(_ context.Context, entry backends.Entry) (backends.File, error) {
-	handle, err := s.open(entry.Path, 0)
+	handle, err := s.open(s.latest.Load(), entry.Path, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: %w", backends.ErrChanged, err)
 	} else if err != nil {

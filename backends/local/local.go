@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"syscall"
 
 	"ccvfs/backends"
@@ -18,9 +19,8 @@ import (
 
 // Store is a local folder.
 type Store struct {
-	dir  string
-	root *os.Root // confines every path and link to dir, with no race
-	top  *os.File // dir
+	dir    string
+	latest atomic.Pointer[root] // from which entries have come
 }
 
 // Open returns the store for a folder that exists.
@@ -29,20 +29,20 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
+	s := &Store{dir: dir}
+	if _, err := s.current(); err != nil {
 		return nil, err
 	}
-	top, err := root.Open(".")
-	if err != nil {
-		return nil, errors.Join(err, root.Close())
-	}
-	return &Store{dir: dir, root: root, top: top}, nil
+	return s, nil
 }
 
 // List leaves out devices, pipes and links that dangle or leave the root.
 func (s *Store) List(ctx context.Context, dir string) ([]backends.Entry, error) {
-	folder, err := s.open(dir, syscall.O_DIRECTORY)
+	root, err := s.current()
+	if err != nil {
+		return nil, err
+	}
+	folder, err := s.open(root, dir, syscall.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,11 @@ func (s *Store) loops(link backends.Entry) bool {
 
 // Stat follows links that stay within the root.
 func (s *Store) Stat(_ context.Context, name string) (backends.Entry, error) {
-	info, err := following(s, name, s.root.Stat)
+	root, err := s.current()
+	if err != nil {
+		return backends.Entry{}, err
+	}
+	info, err := following(s, name, root.Stat)
 	if err != nil {
 		return backends.Entry{}, err
 	}
@@ -92,12 +96,12 @@ func (s *Store) Stat(_ context.Context, name string) (backends.Entry, error) {
 }
 
 // open never waits, as it would for a pipe that has taken a file's or a folder's place.
-func (s *Store) open(name string, flags int) (*os.File, error) {
+func (s *Store) open(root *root, name string, flags int) (*os.File, error) {
 	flags |= os.O_RDONLY | syscall.O_NONBLOCK
-	if file := openBeneath(s.top, name, flags); file != nil {
+	if file := openBeneath(root.top, name, flags); file != nil {
 		return file, nil
 	}
-	return following(s, name, func(name string) (*os.File, error) { return s.root.OpenFile(name, flags, 0) })
+	return following(s, name, func(name string) (*os.File, error) { return root.OpenFile(name, flags, 0) })
 }
 
 // following makes a call of os.Root, which refuses absolute links wherever they
@@ -125,17 +129,25 @@ func (s *Store) resolve(name string) string {
 
 func describe(name string, info fs.FileInfo) backends.Entry {
 	if info.IsDir() {
-		return backends.Entry{Path: name, Dir: true, ModTime: info.ModTime()}
+		return backends.Entry{Path: name, Dir: true, ModTime: info.ModTime(), Version: version(info)}
 	}
 	return backends.Entry{Path: name, Size: info.Size(), ModTime: info.ModTime(), Version: version(info)}
 }
 
 // Remove deletes a file.
 func (s *Store) Remove(_ context.Context, name string) error {
-	if err := s.root.Remove(name); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	root, err := s.current()
+	if err == nil {
+		err = root.Remove(name)
 	}
-	return nil
+	return unlessMissing(err)
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // Locate gives the absolute path and the file URL.
@@ -145,4 +157,4 @@ func (s *Store) Locate(name string) (full, address string) {
 }
 
 // Close releases the folder.
-func (s *Store) Close() error { return errors.Join(s.top.Close(), s.root.Close()) }
+func (s *Store) Close() error { return s.latest.Load().close() }
