@@ -59,7 +59,7 @@ var grammar = map[string][]string{
 	"where":     {"", "WHERE <test>", "WHERE <test> AND <test>"},
 	"limit":     {"", "LIMIT 1", "LIMIT 7", "LIMIT 70 OFFSET 3"},
 	"direction": {"", "DESC"},
-	"on": {"a.k = b.k", "a.id = b.n", "a.s = b.s AND a.k = b.k", "a.n = b.id AND <test:ab>", "a.price = b.n", "<test:b> AND a.code = b.s", "a.wide = b.wide",
+	"on": {"a.k = b.k", "a.id = b.n", "a.s = b.s AND a.k = b.k", "a.n = b.id AND <test:ab>", "a.price = b.n", "a.code = b.s AND <test:b>", "a.wide = b.wide",
 		"a.d = DATE(b.ts)", "a.n <=> b.n", "a.id < b.k", "a.id BETWEEN b.k AND b.n", "a.huge = b.huge AND a.f = b.f", "(a.k = b.k AND a.flag OR a.k = b.k AND b.n > 3)"},
 	"join": {"JOIN", "LEFT JOIN", "RIGHT JOIN"},
 	"side": {"u", "u", "(SELECT * FROM u c WHERE <test:c> AND c.k = 1 AND c.n > 0)", "(SELECT * FROM u ORDER BY id DESC LIMIT 20)"},

@@ -88,6 +88,31 @@ func TestOverflowFailsOnlyForRowsThatAreEvaluated(t *testing.T) {
 	}
 }
 
+func TestSubqueriesFailOnlyForRowsThatAreAskedFor(t *testing.T) {
+	on, off := connect(t, schema{"t": randomTable(rand.New(rand.NewPCG(1, 2)), 500)}, 2)
+	for _, subquery := range []string{
+		"(SELECT MAX(b.n) FROM t b WHERE b.id = a.id AND b.huge * 2 > 3)",
+		"(SELECT SUM(b.huge * 2) + COUNT(*) FROM t b WHERE b.id = a.id)",
+		"(SELECT b.huge * 2 FROM t b WHERE b.id = a.id)",
+		"(SELECT b.n FROM t b WHERE b.id = a.id AND b.huge * 2 > 3 ORDER BY b.k LIMIT 1)",
+		"EXISTS (SELECT 1 FROM t b WHERE b.id = a.id AND b.huge * 2 > 3)",
+		"EXISTS (SELECT 1 FROM t b WHERE b.id = a.id AND b.n <= a.n AND b.huge * 2 > 3)",
+		"a.k IN (SELECT b.k FROM t b WHERE b.id = a.id AND b.huge * 2 > 3)",
+	} {
+		all := "SELECT a.id, " + subquery + " FROM t a"
+		if _, err := on.ask(all); err == nil || !strings.Contains(err.Error(), "1690") {
+			t.Errorf("%s: got %v, want error 1690", all, err)
+		}
+		some := all + " WHERE a.huge BETWEEN 0 AND 9 ORDER BY a.id"
+		if plan := strings.Join(on.must("EXPLAIN PLAN "+some), "\n"); !strings.Contains(plan, "join on") {
+			t.Errorf("%s\n%s", some, plan)
+		}
+		if got, want := on.must(some), off.must(some); len(got) == 0 || !slices.Equal(got, want) {
+			t.Errorf("%s: %s", some, difference(got, want))
+		}
+	}
+}
+
 func TestCommonQueriesRunWhollyOnBatches(t *testing.T) {
 	on, off := connect(t, schema{"t": randomTable(rand.New(rand.NewPCG(2, 2)), 300), "u": randomTable(rand.New(rand.NewPCG(3, 2)), 50)}, 2)
 	on.must("CREATE VIEW recent AS SELECT * FROM t WHERE d > '2025-01-01'")

@@ -46,6 +46,8 @@ func (d *draft) join(n *plan.JoinNode) *relation {
 	}
 	r := d.pair(sides[0], sides[1])
 	r.node, r.pending = rel.Product(sides[0].node, sides[1].node), slices.Concat(sides[0].pending, sides[1].pending)
+	r.fault = sides[0].fault
+	r.addFault(sides[1].fault)
 	if !op.IsCross() && n.Filter != nil {
 		r = d.filter(r, n.Filter)
 	}

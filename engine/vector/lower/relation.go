@@ -19,6 +19,8 @@ type relation struct {
 
 	// pending are the conditions of a subquery that read the row around it. They go into a join with that row.
 	pending []*compute.Expr
+	// fault, if set, is the error that a row raises once it meets the pending conditions.
+	fault *compute.Expr
 	// aggregated says that the subquery has one row for each outer row, with NULL columns if that join finds none.
 	aggregated bool
 	// onlyFirst says that of the rows that the join finds, the subquery keeps the first.
@@ -96,11 +98,15 @@ func (d *draft) filter(r *relation, condition sql.Expression) *relation {
 	b := d.binder(d.scope, r)
 	b.mayCorrelate = true
 	var conditions []*compute.Expr
+	isJoin := rel.IsProduct(r.node) // whose conditions have no order, and must stay equalities to be hashed
 	for _, e := range expression.SplitConjunction(d.ctx, condition) {
 		b.correlated = false
-		if lowered := b.condition(e); b.correlated {
+		switch lowered := b.condition(e); {
+		case b.correlated:
 			r.pending = append(slices.Clip(r.pending), lowered)
-		} else {
+		case len(r.pending) > 0 && !isJoin:
+			conditions = append(conditions, r.holdCondition(lowered))
+		default:
 			conditions = append(conditions, lowered)
 		}
 	}

@@ -35,6 +35,14 @@ func (b *binder) exists(query *plan.Subquery) *compute.Expr {
 	if len(inner.pending) == 0 {
 		inner.node = rel.Limit(inner.node, 0, 1)
 	}
+	if inner.fault != nil && inner.correlatesByEquality() {
+		// A mark would have to check each of the rows that share a key.
+		require(b.input != nil)
+		inner.node = rel.Unsorted(inner.node)
+		count := inner.groupByCorrelation([]rel.Aggregate{{Func: group.Count, Type: countType}})[0]
+		b.input.node = rel.LeftJoin(b.input.node, inner.node, inner.pending)
+		return compute.Test(compute.IsTrue, count)
+	}
 	return b.mark(inner, nil)
 }
 
@@ -50,7 +58,13 @@ func (b *binder) inSubquery(subject, query sql.Expression) *compute.Expr {
 
 func (b *binder) mark(inner *relation, verdict *compute.Expr) (mark *compute.Expr) {
 	require(b.input != nil)
-	b.input.node, mark = rel.Mark(b.input.node, rel.Unsorted(inner.node), inner.pending, verdict)
+	on := inner.pending
+	if inner.fault != nil {
+		// Repeating the conditions makes this one of pairs, which is not pushed down to the subquery's rows.
+		unmatched := compute.Test(compute.Not, compute.Test(compute.And, on...))
+		on = append(slices.Clip(on), compute.Test(compute.Or, unmatched, checked(compute.Int(1, compute.Boolean), inner.fault)))
+	}
+	b.input.node, mark = rel.Mark(b.input.node, rel.Unsorted(inner.node), on, verdict)
 	return mark
 }
 
@@ -81,20 +95,42 @@ func (b *binder) scalarSubquery(query *plan.Subquery) typed {
 	return result
 }
 
+func (r *relation) correlatesByEquality() bool {
+	return !slices.ContainsFunc(r.pending, func(condition *compute.Expr) bool {
+		_, _, ok := rel.Sides(condition, r.node)
+		return !ok
+	})
+}
+
 // groupByCorrelation aggregates a relation for every value that its pending equalities could ask for.
 func (r *relation) groupByCorrelation(aggregates []rel.Aggregate) (results []*compute.Expr) {
+	require(r.correlatesByEquality())
 	var keys, asked []*compute.Expr
 	for _, condition := range r.pending {
-		key, outer, ok := rel.Sides(condition, r.node)
-		require(ok)
+		key, outer, _ := rel.Sides(condition, r.node)
 		keys, asked = append(keys, key), append(asked, outer)
 	}
-	r.node, keys, results = rel.Group(r.node, keys, aggregates)
+	var held []rel.Aggregate
+	for _, a := range aggregates {
+		a.Args = slices.Clone(a.Args)
+		for i, arg := range a.Args {
+			a.Args[i] = r.holdValue(arg)
+		}
+		held = append(held, a)
+	}
+	if r.fault != nil {
+		held = append(held, rel.Aggregate{Func: group.Max, Args: []*compute.Expr{r.fault}, Type: faultType})
+	}
+	r.node, keys, results = rel.Group(r.node, keys, held)
+	for i := 0; r.fault != nil && i < len(aggregates); i++ {
+		results[i] = checked(results[i], results[len(aggregates)])
+	}
 	r.pending = slices.Clone(r.pending)
 	for i, condition := range r.pending {
 		r.pending[i] = compute.Test(condition.Op, asked[i], keys[i])
 	}
-	return results
+	r.fault = nil
+	return results[:len(aggregates)]
 }
 
 // fixed is a value that is the same for all rows, and found only if a row needs it.

@@ -24,8 +24,14 @@ func Product(left, right Node) Node {
 	return p
 }
 
+// IsProduct reports whether the conditions of a Filter on the node would be those of a join.
+func IsProduct(n Node) bool {
+	_, ok := Unfiltered(n).(*product)
+	return ok
+}
+
 func (p *product) absorb(n Node) {
-	if _, nested := Unfiltered(n).(*product); !nested {
+	if !IsProduct(n) {
 		p.inputs = append(p.inputs, n)
 		return
 	}
