@@ -43,7 +43,7 @@ func Install(a *analyzer.Analyzer) {
 			case "simplifyFilters", "pushdownSubqueryAliasFilters", "pushFilters":
 				rule.Apply = unless(rule.Apply, isVolatile, isOuterLateral, isLargeFilter)
 			case "optimizeJoins":
-				rule.Apply = unlessCorrelated(unless(rule.Apply, joinsOnSubquery, joinsOnCollation, isLongJoin, isMixedJoin))
+				rule.Apply = planJoins
 			case "insertTopNNodes":
 				rule.Apply = unless(rule.Apply, isFarLimit)
 			case "hoistOutOfScopeFilters", "unnestInSubqueries": // both lose rows, under NOT EXISTS and NOT IN

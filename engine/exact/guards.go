@@ -5,7 +5,6 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
-	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
@@ -21,17 +20,6 @@ type hazard func(*sql.Context, sql.Node) bool
 func unless(apply analyzer.RuleFunc, hazards ...hazard) analyzer.RuleFunc {
 	return func(ctx *sql.Context, a *analyzer.Analyzer, node sql.Node, scope *plan.Scope, rules analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
 		if slices.ContainsFunc(hazards, func(h hazard) bool { return h.within(ctx, node) }) {
-			return node, transform.SameTree, nil
-		}
-		return apply(ctx, a, node, scope, rules, flags)
-	}
-}
-
-// unlessCorrelated keeps the search for joins out of a subquery that runs for each outer row.
-// A hash join would keep the table that it built for the first of them.
-func unlessCorrelated(apply analyzer.RuleFunc) analyzer.RuleFunc {
-	return func(ctx *sql.Context, a *analyzer.Analyzer, node sql.Node, scope *plan.Scope, rules analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
-		if scope != nil && !scope.Correlated().Empty() {
 			return node, transform.SameTree, nil
 		}
 		return apply(ctx, a, node, scope, rules, flags)
@@ -56,68 +44,23 @@ func hasExpression(ctx *sql.Context, node sql.Node, matches func(sql.Expression)
 
 // isVolatile finds the likes of RAND, which must be neither folded nor moved.
 func isVolatile(ctx *sql.Context, node sql.Node) bool {
-	return hasExpression(ctx, node, func(e sql.Expression) bool {
-		switch e := e.(type) {
-		case *scalar.Call:
-			return e.IsNonDeterministic()
-		case *function.Rand, *function.UUIDFunc, *function.UUIDShortFunc, *function.RandomBytes:
-			return true
-		}
-		return false
-	})
+	return hasExpression(ctx, node, isVolatileCall)
+}
+
+func isVolatileCall(e sql.Expression) bool {
+	switch e := e.(type) {
+	case *scalar.Call:
+		return e.IsNonDeterministic()
+	case *function.Rand, *function.UUIDFunc, *function.UUIDShortFunc, *function.RandomBytes:
+		return true
+	}
+	return false
 }
 
 // isOuterLateral finds a join whose condition would be moved as if it were an inner one.
 func isOuterLateral(_ *sql.Context, node sql.Node) bool {
 	join, ok := node.(*plan.JoinNode)
 	return ok && (join.Op == plan.JoinTypeLateralLeft || join.Op == plan.JoinTypeLateralRight)
-}
-
-// joinsOnSubquery finds a join with a subquery in it, which the search for an order of joins does not look into.
-func joinsOnSubquery(ctx *sql.Context, node sql.Node) bool {
-	join, ok := node.(*plan.JoinNode)
-	return ok && (join.Op.IsLateral() || hasExpression(ctx, join, func(e sql.Expression) bool {
-		_, ok := e.(*plan.Subquery)
-		return ok
-	}))
-}
-
-// joinsOnCollation finds a join of text that may be equal though its bytes differ, which a hash join would go by.
-func joinsOnCollation(ctx *sql.Context, node sql.Node) bool {
-	_, ok := node.(*plan.JoinNode)
-	return ok && hasExpression(ctx, node, func(e sql.Expression) bool {
-		comparison, ok := e.(expression.Comparer)
-		return ok && isCollated(&sql.Column{Type: comparison.Left().Type(ctx)})
-	})
-}
-
-// isLongJoin finds a join of which trying every order takes minutes. Batch operators order joins by themselves.
-func isLongJoin(_ *sql.Context, node sql.Node) bool {
-	const most = 8
-	_, ok := node.(*plan.JoinNode)
-	return ok && countJoins(node, isAny) > most
-}
-
-// isMixedJoin finds an outer join or an EXISTS among other joins, where a new order can lose a condition.
-func isMixedJoin(_ *sql.Context, node sql.Node) bool {
-	_, ok := node.(*plan.JoinNode)
-	return ok && countJoins(node, isAny) > 1 && countJoins(node, func(op plan.JoinType) bool { return !op.IsInner() && !op.IsCross() }) > 0
-}
-
-func isAny(plan.JoinType) bool { return true }
-
-// countJoins leaves out subqueries, which are searched on their own.
-func countJoins(node sql.Node, counts func(plan.JoinType) bool) (joins int) {
-	if sql.IsOpaque(node) {
-		return 0
-	}
-	if join, ok := node.(*plan.JoinNode); ok && counts(join.Op) {
-		joins++
-	}
-	for _, child := range node.Children() {
-		joins += countJoins(child, counts)
-	}
-	return joins
 }
 
 // isLargeFilter finds a condition that is slow to move: its parts are compared in pairs, and it may double in each derived table.

@@ -30,6 +30,7 @@ func comparisons() library {
 		"any": anyOf,
 		// An EXISTS below this is not turned into a join.
 		"unplanned": func(s site) sql.Expression { return fn1(s.typeOf(0), func(v any) (any, error) { return v, nil })(s) },
+		"join key":  joinKey,
 		"truth": func(s site) sql.Expression {
 			if s.kind(0) <= value.Uint {
 				return s.args[0]
@@ -51,6 +52,10 @@ func comparison[T sql.Expression](build func(left, right sql.Expression) T) bind
 			return build(s.compareJSON(), literal(0))
 		}
 		args := s.comparable(typ)
+		if typ == value.Loose && (s.name == "=" || s.name == "<=>") && !slices.ContainsFunc(args, isConstant) {
+			// Each such number has one spelling, and a join can hash text.
+			args = each(args, s.text)
+		}
 		return build(args[0], args[1])
 	}
 }
@@ -172,6 +177,21 @@ func (s site) castToCompare(e sql.Expression, typ sql.Type) sql.Expression {
 		return precise(e)
 	}
 	return Cast(s.ctx, e, typ)
+}
+
+// joinKey gives bytes that two rows share if their values are equal. The first argument is the key of a row with a NULL.
+func joinKey(s site) sql.Expression {
+	return s.bind("coalesce", s.with(s.args[1:]...).strict(types.LongBlob, func(values []any) (any, error) {
+		var key []byte
+		for i, v := range values {
+			part, err := value.Key(s.ctx, v, s.typeOf(1+i))
+			if err != nil {
+				return nil, err
+			}
+			key = append(append(key, part...), 0)
+		}
+		return key, nil
+	}), s.args[0])
 }
 
 func in(s site) sql.Expression {
