@@ -200,7 +200,7 @@ func (s Settings) Fingerprint() string {
 		text.WriteString(pair.Key + strconv.Quote(pair.Value))
 	}
 	for _, column := range slices.Concat(s.Declared, s.Appended) {
-		text.WriteString(strconv.Quote(column.Name) + column.Type.String() + strconv.Itoa(column.Field))
+		text.WriteString(strconv.Quote(column.Name) + column.Type.String() + strconv.Itoa(column.Field) + string(column.Metadata))
 		text.WriteString(strconv.Quote(column.DateFormat) + strconv.FormatBool(column.Constant.Given) + strconv.Quote(column.Constant.Value))
 	}
 	return text.String()

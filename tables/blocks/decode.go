@@ -98,7 +98,8 @@ func (d *decoder) refill() {
 		if cut = at >= 0 && at%len(lineFeed) == 0 && !ended; cut {
 			p.stored, d.rest = p.stored[:at+len(lineFeed)], slices.Clone(p.stored[at+len(lineFeed):])
 		}
-		decoding.Go(func() { p.decode(ended) })
+		whole := cut || ended
+		decoding.Go(func() { p.decode(whole) })
 	}
 	decoding.Wait()
 	if last := d.ready[len(d.ready)-1]; !cut {
@@ -106,10 +107,11 @@ func (d *decoder) refill() {
 	}
 }
 
-func (p *piece) decode(ended bool) {
+// decode leaves a last letter unread if it may go on in the next piece, which it cannot if this one is whole.
+func (p *piece) decode(whole bool) {
 	const mostGrowth = 3 // of one byte, into U+FFFD
 	p.text = slices.Grow(p.text[:0], mostGrowth*len(p.stored)+4)
 	var written int
-	written, p.read, _ = p.decoder.Transform(p.text[:cap(p.text)], p.stored, ended) // it stops only within a last letter
+	written, p.read, _ = p.decoder.Transform(p.text[:cap(p.text)], p.stored, whole) // it fails only within a last letter
 	p.left = p.text[:written]
 }

@@ -275,6 +275,30 @@ func TestALargeFileIsDecodedInPieces(t *testing.T) {
 	}
 }
 
+func TestALetterCutShortAtTheEndOfAPiece(t *testing.T) {
+	const piece = 64 << 10
+	for _, c := range [][2]string{{"gb18030", "\x81\x30"}, {"euc-jp", "\x8f"}} {
+		text := "a,b\n1," + strings.Repeat("x", piece-20) + c[1] + "\n" + strings.Repeat("y", 20) + "\n2,z\n"
+		if got := show(t.Context(), input("t.csv", text, "encoding="+c[0])); !matches(got, "error: line 2: …encoding…") {
+			t.Errorf("%s: got …%q", c[0], got[max(len(got)-60, 0):])
+		}
+	}
+}
+
+// A column's type must not depend on whether the sample has the cell that could be read two ways.
+func TestAnAmbiguousCellBeyondTheSample(t *testing.T) {
+	for usual, late := range map[string]string{"12.50": "(1)", "(12.50)": "12-", "2024-03-01 09:00": "2024-03-01 09:00-10:00"} {
+		in := input("t.csv", "id,v\n"+strings.Repeat("1,"+usual+"\n", 30_000)+"2,"+late+"\n3,"+usual+"\n")
+		table, err := tablestest.Read(t.Context(), formats.For(in.Name, in.Settings).Format, in)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := table.Rows[30_000]; got != "2|"+late || len(table.Warnings) != 1 {
+			t.Errorf("%s after %s: got %s, with warnings %q", late, usual, got, table.Warnings)
+		}
+	}
+}
+
 // Beyond the sample, only the scan can tell.
 func TestTheEndOfALargeFile(t *testing.T) {
 	const rows = 30_000

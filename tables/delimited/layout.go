@@ -187,11 +187,6 @@ func (g guessedWidth) Discover(ctx context.Context, in tables.Input) (tables.Lay
 	}
 	wider := *g.layout
 	wider.width, wider.trailing = g.width+1, false
-	empty := new(batch.Vector)
-	for range g.outline.Sample.Rows {
-		empty.AppendNull()
-	}
 	wider.outline.Fields = append(slices.Clone(g.outline.Fields), tables.Field{Untyped: true})
-	wider.outline.Sample = &batch.Batch{Rows: empty.Len(), Cols: append(slices.Clone(g.outline.Sample.Cols), empty)}
 	return &wider, nil
 }

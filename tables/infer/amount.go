@@ -5,9 +5,16 @@ import "bytes"
 // sign is what stood around the digits of a number.
 type sign struct {
 	minuses int
-	// accounting says that a minus was written as in (5), 5- or - 5, any of which may also be a label.
+	// accounting says that a number without a unit has its minus as in (5), 5- or - 5.
 	accounting bool
 }
+
+// mayBeLabel tells (12.50) from what could be a footnote, a list or a part number: (1), (1,2), 12-.
+func (s sign) mayBeLabel(inner []byte) bool {
+	return s.accounting && !isDecimalSep(inner, len(inner)-len(".00"))
+}
+
+func isDecimalSep(text []byte, at int) bool { return at >= 0 && (text[at] == '.' || text[at] == ',') }
 
 // unwrap takes the sign and any of the units off a number: -$5, ($5), 5 €.
 func unwrap(cell []byte, units []string) (inner []byte, s sign) {
@@ -17,7 +24,7 @@ func unwrap(cell []byte, units []string) (inner []byte, s sign) {
 		switch first, last := cell[0], cell[size-1]; {
 		case first == '(' && last == ')':
 			cell, s = cell[1:size-1], sign{s.minuses + 1, true}
-		case last == '-':
+		case last == '-' && !isDecimalSep(cell, size-2): // 5.- is five francs and no cents
 			cell, s = cell[:size-1], sign{s.minuses + 1, true}
 		case first == '-':
 			cell, s = cell[1:], sign{s.minuses + 1, s.accounting || cell[1] == ' '}
@@ -31,7 +38,7 @@ func unwrap(cell []byte, units []string) (inner []byte, s sign) {
 	if len(cell) == 0 && hadUnit && s.minuses == 1 { // a spreadsheet shows zero as $ -
 		return []byte("0"), sign{}
 	}
-	return cell, s
+	return cell, sign{s.minuses, s.accounting && !hadUnit}
 }
 
 // parseSigned is parse for what unwrap has left.

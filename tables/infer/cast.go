@@ -57,7 +57,7 @@ func (r Rule) Explain(style *Style, cell []byte) string {
 		return reason + "; " + adviceOn(cell)
 	case kind >= batch.Date && (!isMoment || m.unordered || m.shortYear):
 		return reason + "; dateFormat sets how dates are spelled"
-	case kind < batch.Date && !n.parse(cell, r.Spelling.DecimalSep) && (n.parseSigned(inner, sign, '.') || n.parseSigned(inner, sign, ',')) && (!sign.accounting || r.Spelling.DecimalSep == 0):
+	case kind < batch.Date && !n.parse(cell, r.Spelling.DecimalSep) && (n.parseSigned(inner, sign, '.') || n.parseSigned(inner, sign, ',')) && (!sign.accounting || style.decimalSep == 0):
 		return reason + "; decimalSep sets how numbers are spelled"
 	}
 	return reason

@@ -26,8 +26,8 @@ const (
 	pointEither  // 1.234
 	commaEither  // 1,234
 	grouped      // 1 234, the same under both readings
-	looseGroups  // 555 123 456, which may be a number or a code
-	accounting   // (5) or 5-
+	looseGroups  // 555 123 456 or 1,23,456, which may be a number or a code
+	labels       // (5) or 5-
 	someFraction // of a number, under its only reading
 
 	dates      // 2024-03-01
@@ -50,7 +50,7 @@ func (s signs) rank() int {
 	switch {
 	case s.has(obstructed):
 		return 2
-	case s.has(accounting):
+	case s.has(labels):
 		return 1
 	}
 	return 0
@@ -73,7 +73,7 @@ type Evidence struct {
 	Heading string
 
 	seen         signs
-	example      string // an obstacle, or else a number with an accounting sign
+	example      string // an obstacle, or else a number that may be a label
 	point, comma digits // the numbers under each reading
 }
 
@@ -189,8 +189,8 @@ func plainForm(cells *batch.Vector, row int) uint8 {
 func (e *Evidence) observeNumber(style *Style, cell []byte, mark batch.Mark) bool {
 	inner, sign := style.unwrap(cell, mark)
 	isNumber := e.observeDigits(style, inner, sign, mark)
-	if isNumber && sign.accounting {
-		e.Merge(Evidence{seen: accounting, example: string(cell)})
+	if isNumber && sign.mayBeLabel(inner) {
+		e.Merge(Evidence{seen: labels, example: string(cell)})
 	}
 	return isNumber
 }
@@ -235,7 +235,7 @@ func groupSigns(n *number) signs {
 	switch {
 	case n.places > 0:
 		return someFraction
-	case n.group == '.' || n.group == ' ':
+	case n.group == '.' || n.group == ' ' || n.indian:
 		return looseGroups
 	}
 	return 0
@@ -262,7 +262,7 @@ func (e *Evidence) observeMoment(style *Style, cell []byte, mark batch.Mark) boo
 	switch {
 	case !asDayFirst && !asMonthFirst, m.HasDate && m.Year%9999 == 0 && !inRange(m.DateTime(style.zone)):
 		return false
-	case m.shortYear || m.unordered && len(style.patterns) > 0:
+	case m.shortYear || m.period || m.unordered && len(style.patterns) > 0:
 		e.seen |= needsUser
 	case !m.unordered || m.Day == m.Month:
 	case !asMonthFirst:

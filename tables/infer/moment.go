@@ -9,9 +9,11 @@ import (
 type moment struct {
 	datefmt.Moment
 	// unordered marks 03/02/2024, which is held day first until its order is known.
-	unordered bool
-	dotted    bool // 03.02.2024
-	shortYear bool // 03/02/24, whose century and order only the user knows
+	unordered  bool
+	dotted     bool // 03.02.2024
+	shortYear  bool // 03/02/24, whose century and order only the user knows
+	hasSeconds bool
+	period     bool // 09:00-10:00, which is held as a time and an offset
 }
 
 const shortestMoment, longestMoment = len("09:30"), 64 // 3:15 is as likely a score or a length in minutes
@@ -133,7 +135,8 @@ func skipOrdinal(r *datefmt.Reader) bool {
 }
 
 func (m *moment) readTimeOfDate(r *datefmt.Reader) bool {
-	if !r.Skip("T") && !r.Skip(":") {
+	iso := r.Skip("T")
+	if !iso && !r.Skip(":") {
 		r.Skip(",")
 		skipSpaces(r)
 	}
@@ -141,6 +144,7 @@ func (m *moment) readTimeOfDate(r *datefmt.Reader) bool {
 		return false
 	}
 	skipSpaces(r)
+	m.period = !iso && !m.hasSeconds && len(r.Text) > 0 && r.Text[0] == '-' && len(r.Text) != len("-1000")
 	if m.Offset, m.HasOffset = r.Zone(); m.HasOffset {
 		r.Skip(" UTC") // Go prints +0000 UTC
 	}
@@ -174,7 +178,7 @@ func (m *moment) readClock(r *datefmt.Reader) bool {
 	if skipSpaces(r); m.Half == 0 {
 		m.Half, _ = r.Half()
 	}
-	m.HasClock = true
+	m.HasClock, m.hasSeconds = true, secondDigits > 0
 	return true
 }
 

@@ -21,6 +21,7 @@ type number struct {
 
 	places     int  // as written, with trailing zeros
 	group      byte // the thousands mark, if any
+	indian     bool // grouped as 12,34,567
 	scientific bool
 	codeLike   bool // a leading zero or plus, or a trailing point: the spelling may matter
 }
@@ -33,7 +34,7 @@ func (n *number) whole() int { return max(n.count+n.exponent, 0) }
 // parse reads text with the given decimal separator. Separator 0 is a point with no thousands marks.
 func (n *number) parse(text []byte, separator byte) bool {
 	n.count, n.exponent, n.places, n.group = 0, 0, 0, 0
-	n.negative, n.scientific, n.codeLike = false, false, false
+	n.negative, n.indian, n.scientific, n.codeLike = false, false, false, false
 	if len(text) == 0 || len(text) > maxNumberLength {
 		return false
 	}
@@ -83,13 +84,13 @@ func (n *number) readDigits(text *[]byte) int {
 // readGroups reads runs of three digits that all follow the same thousands mark, or India's 12,34,567.
 func (n *number) readGroups(text *[]byte, separator byte, first int) bool {
 	for _, mark := range [...]string{",", ".", " ", "'", "\u00a0", "\u202f", "’"} {
-		last, indian := 3, false
+		last := 3
 		for mark[0] != separator && bytes.HasPrefix(*text, []byte(mark)) {
 			isFirst, before := n.group == 0, last
 			*text, n.group = (*text)[len(mark):], mark[0]
 			last = n.readDigits(text)
-			indian = indian || isFirst && last == 2 && first <= 2 && mark == ","
-			if indian && !isFirst && before != 2 || last != 3 && (!indian || last != 2) {
+			n.indian = n.indian || isFirst && last == 2 && first <= 2 && mark == ","
+			if n.indian && !isFirst && before != 2 || last != 3 && (!n.indian || last != 2) {
 				return false
 			}
 		}

@@ -29,7 +29,7 @@ func (e *Evidence) Warning(doubt string) string {
 	case e.seen.has(obstructed):
 	case doubt == "":
 		return ""
-	case e.seen.has(accounting) && doubt == "decimalSep":
+	case e.seen.has(labels) && doubt == "decimalSep":
 		return fmt.Sprintf("stays text because values such as %s can be read in more than one way; set %s to read them as numbers", Quote(example), doubt)
 	default:
 		return fmt.Sprintf("stays text because its values can be read in more than one way; set %s to choose", doubt)

@@ -22,14 +22,16 @@ func (p *plainRule) readDateTime(data []byte, cell batch.Span) (int64, bool) {
 	if at == 0 || at == cell.End || data[at] != ' ' && data[at] != 'T' {
 		return days * batch.Day, at == cell.End
 	}
-	micros, at := p.clock(data, batch.Span{Start: at + 1, End: cell.End})
+	start := at + 1
+	micros, at := p.clock(data, batch.Span{Start: start, End: cell.End})
 	if micros += days * batch.Day; at == 0 || at == cell.End || at+1 == cell.End && data[at] == 'Z' {
 		return micros, at > 0
 	}
 	r := datefmt.Reader{Text: data[at:cell.End]}
 	offset, ok := r.Zone()
 	micros -= int64(offset) * batch.Second
-	return micros, ok && r.Done() && inRange(micros)
+	mayBePeriod := data[at] == '-' && at-start <= uint32(len("09:00"))
+	return micros, ok && r.Done() && inRange(micros) && !mayBePeriod
 }
 
 // usualDays has the lengths of the months, but for leap years.

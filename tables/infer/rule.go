@@ -156,7 +156,7 @@ func (r Rule) appendNumber(style *Style, to *batch.Vector, cell []byte, mark bat
 	}
 	var n number
 	inner, sign := style.unwrap(cell, mark)
-	if !n.parseSigned(inner, sign, separator) || sign.accounting && separator == 0 {
+	if !n.parseSigned(inner, sign, separator) || sign.accounting && separator == 0 || sign.mayBeLabel(inner) && style.decimalSep == 0 {
 		return r.Declared && r.Type.Kind == batch.Double && appendNonFinite(to, cell)
 	}
 	if !r.Declared && (n.codeLike || isAddress(inner, &n)) {
@@ -204,7 +204,7 @@ func (r Rule) parseMoment(style *Style, cell []byte, mark batch.Mark) (int64, bo
 	if m.unordered && r.Spelling.Order == MonthFirst {
 		m = m.swapped()
 	}
-	unsettled := m.shortYear || m.unordered && (r.Spelling.Order == 0 && m.Day != m.Month || len(style.patterns) > 0)
+	unsettled := m.shortYear || m.period && !r.Declared || m.unordered && (r.Spelling.Order == 0 && m.Day != m.Month || len(style.patterns) > 0)
 	ok = ok && !unsettled && m.Valid()
 	var value int64
 	switch r.Type.Kind {

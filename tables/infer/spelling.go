@@ -37,7 +37,7 @@ func (e *Evidence) Judge(style *Style, peers Evidence) Verdict {
 	verdict := Verdict{Spelling: Spelling{separator, order}}
 	verdict.Shape = e.shape(verdict.Spelling)
 	unproven := verdict.Shape.family == numbers && style.decimalSep == 0 && e.seen.decimalSep() == 0
-	verdict.Provisional = unproven && (e.seen.has(grouped|accounting) || style.semicolons && e.point.scientific)
+	verdict.Provisional = unproven && (e.seen.has(grouped) || style.semicolons && e.point.scientific)
 	switch family := verdict.Shape.family; {
 	case !numbersClear && family != moments:
 		verdict.Doubt = "decimalSep"
@@ -61,7 +61,7 @@ func (e *Evidence) decimalSep(style *Style, peers signs) (separator byte, settle
 	switch {
 	case style.decimalSep != 0:
 		return style.decimalSep, true
-	case proven == 0 && seen.has(onlyPoint|onlyComma):
+	case seen.has(labels), proven == 0 && seen.has(onlyPoint|onlyComma):
 		return 0, false
 	case seen.has(looseGroups) && !seen.has(someFraction|commaEither) && !style.semicolons:
 		return 0, false
@@ -71,13 +71,10 @@ func (e *Evidence) decimalSep(style *Style, peers signs) (separator byte, settle
 		if seen.has(grouped) {
 			return '.', true
 		}
-		return 0, !seen.has(accounting)
+		return 0, true
 	case lean == '.', lean == ',' && (style.semicolons || !seen.has(pointEither)):
 		return lean, true
 	case lean == 0 && !style.semicolons && !seen.has(commaEither|grouped):
-		if seen.has(accounting) {
-			return '.', true
-		}
 		return 0, true
 	}
 	return 0, false
