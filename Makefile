@@ -3,7 +3,7 @@ GO_FLAGS := -trimpath -tags gms_pure_go
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 LINK := -ldflags '-s -w -X main.version=$(VERSION)'
 BINARY := bin/ccvfs
-LINT := $(shell command -v golangci-lint || echo go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
+LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
 .PHONY: build install test test-arm64 lint demo bench dist
 

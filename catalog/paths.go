@@ -42,7 +42,7 @@ func (t *Table) readPaths() {
 	paths := &batch.Batch{Rows: len(t.members)}
 	add := func(name string, vector *batch.Vector, hidden bool) {
 		paths.Cols = append(paths.Cols, vector)
-		t.pathColumns = append(t.pathColumns, Column{Column: batch.Column{Name: name, Type: vector.Type}, Hidden: hidden, PerFile: true})
+		t.pathColumns = append(t.pathColumns, Column{Name: name, Type: vector.Type, Hidden: hidden, PerFile: true})
 	}
 	if t.folders = t.portion.Folders; len(t.portion.Files) == 0 {
 		for _, key := range keys {
@@ -66,8 +66,8 @@ func (t *Table) readPaths() {
 	add(FileColumn, files, !t.Settings.WithMetaFields)
 	add(URLColumn, addresses, !t.Settings.WithMetaFields)
 	t.pathColumns = append(t.pathColumns,
-		Column{Column: batch.Column{Name: LineColumn, Type: batch.Type{Kind: batch.BigInt}}, Hidden: true},
-		Column{Column: batch.Column{Name: RecordColumn}, Hidden: true})
+		Column{Name: LineColumn, Type: batch.Type{Kind: batch.BigInt}, Hidden: true},
+		Column{Name: RecordColumn, Hidden: true})
 }
 
 func (t *Table) declares(name string) bool {

@@ -202,7 +202,7 @@ func (t *Table) unify() {
 	t.columns, t.schema, t.own = nil, &schema, len(schema.Columns)
 	for _, column := range schema.Columns {
 		hidden := column.Name == tables.OpColumn && slices.ContainsFunc(files, (*tables.File).HasChanges)
-		t.columns = append(t.columns, Column{Column: batch.Column{Name: names.Add(column.Name), Type: column.Type}, Hidden: hidden})
+		t.columns = append(t.columns, Column{Name: names.Add(column.Name), Type: column.Type, Hidden: hidden})
 	}
 	t.columns = append(t.columns, t.pathColumns...)
 	t.places = make(map[string]int, len(t.columns))

@@ -25,7 +25,7 @@ func (s *Session) describe(ctx *sql.Context, table ast.TableName) ([]columnInfo,
 	}
 	var columns []columnInfo
 	for _, column := range result.Plan.Schema(ctx) {
-		info := columnInfo{Column: batch.Column{Name: column.Name, Type: boxing.BatchType(column.Type)}}
+		info := columnInfo{Name: column.Name, Type: boxing.BatchType(column.Type)}
 		if info.Type.Kind == batch.Text {
 			info.collation = sql.Collation_Default.Name()
 			if text, ok := column.Type.(sql.TypeWithCollation); ok && text.Collation().CharacterSet() == sql.CharacterSet_utf8mb4 {

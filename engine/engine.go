@@ -69,9 +69,10 @@ type Table interface {
 
 // Engine is safe for concurrent use.
 type Engine struct {
-	config   Config
-	analyzer *analyzer.Analyzer
-	planner  *vector.Planner
+	config    Config
+	analyzer  *analyzer.Analyzer
+	variables *sql.EngineVariables
+	planner   *vector.Planner
 	// stock is go-mysql-server's information_schema.
 	stock   sql.Database
 	stockMu sync.Mutex
@@ -89,13 +90,13 @@ type Engine struct {
 
 // New returns an engine. It reads no file.
 func New(config Config) (*Engine, error) {
-	if err := declareVariables(); err != nil {
+	declared, err := declareVariables()
+	if err != nil {
 		return nil, err
 	}
-	a := analyzer.NewBuilder(provider{}).RemoveAfterAllRule(analyzer.TrackProcessId).Build()
-	exact.Install(a)
+	a := exact.Build(analyzer.NewBuilder(provider{}).RemoveAfterAllRule(analyzer.TrackProcessId))
 	e := &Engine{
-		config: config, analyzer: a, planner: vector.NewPlanner(config.MemoryLimit), stock: a.Catalog.InfoSchema,
+		config: config, variables: declared, analyzer: a, planner: vector.NewPlanner(config.MemoryLimit), stock: a.Catalog.InfoSchema,
 		sessions: map[uint32]*Session{}, running: map[*run]bool{}, scanning: make(chan struct{}, scanPlaces(config.MemoryLimit)),
 	}
 	a.Catalog.InfoSchema = database(informationSchema)
@@ -103,26 +104,26 @@ func New(config Config) (*Engine, error) {
 	return e, nil
 }
 
-// declareVariables sets up go-mysql-server's variables, which belong to the process.
-var declareVariables = sync.OnceValue(func() error {
-	variables.InitStatusVariables()
+// declareVariables adds our system variables and defaults to go-mysql-server's.
+func declareVariables() (*sql.EngineVariables, error) {
+	declared := variables.NewEngineVariables()
 	session := func(name string, t sql.Type, value any) sql.SystemVariable {
 		scope := sql.GetMysqlScope(sql.SystemVariableScope_Both)
 		return &sql.MysqlSystemVariable{Name: name, Scope: scope, Dynamic: true, Type: t, Default: value}
 	}
-	sql.SystemVariables.AddSystemVariables([]sql.SystemVariable{
+	declared.System.AddSystemVariables([]sql.SystemVariable{
 		session(vector.Switch, types.NewSystemBoolType(vector.Switch), int8(1)),
 		session("time_zone", types.NewSystemStringType("time_zone"), "+00:00"),
 		session("optimizer_switch", types.NewSystemStringType("optimizer_switch"), ""), // accepted, with no effect
 		// MariaDB's clients set this one; max_execution_time is the one that counts.
 		session("max_statement_time", types.NewSystemDoubleType("max_statement_time", 0, math.MaxInt32), 0.0),
 	})
-	err := sql.SystemVariables.AssignValues(map[string]any{
+	err := declared.System.AssignValues(sql.NewContextWithVariables(context.Background(), declared), map[string]any{
 		"version": ServerVersion, "version_comment": "ccvfs", "system_time_zone": "UTC", "max_allowed_packet": MaxStatementSize,
 		"hostname": "ccvfs", "tmpdir": "",
 	})
 	if err != nil {
-		return fmt.Errorf("setting system variables: %w", err)
+		return nil, fmt.Errorf("setting system variables: %w", err)
 	}
-	return nil
-})
+	return declared, nil
+}

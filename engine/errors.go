@@ -108,5 +108,5 @@ func isUnknownColumn(err error) bool {
 
 // isMiscount reports whether a statement has too few or too many columns somewhere, as it may when * stands for a sample's.
 func isMiscount(err error) bool {
-	return planbuilder.ErrUnionSchemasDifferentLength.Is(err) || sql.ErrColumnCountMismatch.Is(err) || sql.ErrInvalidOperandColumns.Is(err)
+	return planbuilder.ErrSelectsDifferentLength.Is(err) || sql.ErrColumnCountMismatch.Is(err) || sql.ErrInvalidOperandColumns.Is(err)
 }

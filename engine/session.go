@@ -51,7 +51,7 @@ func (e *Engine) Connect(id uint32, user *accounts.User, host string) *Session {
 		prepared: map[string]syntax.Template{}, host: host, since: time.Now(),
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
-	s.state = &state{BaseSession: sql.NewBaseSessionWithClientServer("", sql.Client{User: user.Name, Address: "%"}, id)}
+	s.state = &state{BaseSession: sql.NewBaseSessionWithClientServerWithVariables("", sql.Client{User: user.Name, Address: "%"}, id, e.variables)}
 	if slices.ContainsFunc(s.view.Streams(), func(stream *catalog.Stream) bool { return stream.Schema == catalog.DefaultSchema }) {
 		s.state.SetCurrentDatabase(catalog.DefaultSchema)
 	}

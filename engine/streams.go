@@ -9,7 +9,6 @@ import (
 	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"ccvfs/batch"
 	"ccvfs/catalog"
 	"ccvfs/engine/syntax"
 	"ccvfs/settings"
@@ -57,7 +56,7 @@ func streamColumns(create *syntax.CreateStream) (columns []settings.Column, err 
 	}
 	fields := 0
 	for _, written := range create.Columns {
-		column := settings.Column{Column: batch.Column{Name: written.Name}, Field: fields, Virtual: written.Virtual}
+		column := settings.Column{Name: written.Name, Field: fields, Virtual: written.Virtual}
 		if column.Type, err = settings.ParseFlinkType(written.Type); err == nil && written.Metadata != "" {
 			column.Metadata, err = settings.ParseMetadata(written.Metadata)
 		} else {

@@ -20,7 +20,7 @@ const asPlainRows = "to write each change as a plain row, name " + tables.OpColu
 var errChangesCombined = errors.New("the query reads changes, and once it has grouped, joined, sorted or limited them, " +
 	"or used NOW() or a subquery, an update or a delete can no longer retract its row; " + asPlainRows)
 
-var opColumn = database.Column{Column: batch.Column{Name: tables.OpColumn}}
+var opColumn = database.Column{Name: tables.OpColumn}
 
 func (f *fitted) op(row int) []byte { return f.Cols[len(f.Cols)-1].Bytes(row) }
 
@@ -131,7 +131,7 @@ func (a *applier) add(ctx context.Context, rows, keys *fitted) (err error) {
 		}
 	}
 	for row, why := range keys.misfits {
-		rows.refuse(row, &database.Column{Column: batch.Column{Name: why.Column}}, &why)
+		rows.refuse(row, &database.Column{Name: why.Column}, &why)
 	}
 	rows.refuseWholeUpdates()
 	for row := 0; row < rows.Rows && err == nil; row++ {

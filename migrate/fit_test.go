@@ -31,7 +31,7 @@ func TestShortcutsAgreeWithCast(t *testing.T) {
 		err := infer.Cast(want, from, 0)
 
 		var f fitted
-		f.fit(&batch.Batch{Rows: 1, Cols: []*batch.Vector{from}}, []database.Column{{Column: batch.Column{Type: want.Type}}})
+		f.fit(&batch.Batch{Rows: 1, Cols: []*batch.Vector{from}}, []database.Column{{Type: want.Type}})
 		got := *f.Cols[0]
 		got.Type = want.Type
 		if (err != nil) != (len(f.misfits) > 0) || err == nil && string(got.AppendText(nil, 0)) != string(want.AppendText(nil, 0)) {

@@ -136,7 +136,7 @@ func (c *cutter) run(ctx context.Context, rows batch.Stream) error {
 func (c *cutter) begin() {
 	p := c.spare.Take()
 	p.records.Reset(batch.Type{})
-	*p = part{Rows: database.Rows{Data: p.Data[:0], Ends: p.Ends[:0]}, lines: p.lines[:0], records: p.records}
+	*p = part{Data: p.Data[:0], Ends: p.Ends[:0], lines: p.lines[:0], records: p.records}
 	p.rowRange, c.open = rowRange{c.next, c.next}, p
 	c.room = min(c.pace.PartBytes, max(4*c.sent, firstPartBytes))
 	// Towards the end parts shrink again, so that the couriers finish together.

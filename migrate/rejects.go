@@ -12,7 +12,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"ccvfs/batch"
 	"ccvfs/catalog"
 	"ccvfs/engine"
 )
@@ -39,7 +38,7 @@ func store(bad catalog.BadRow) storedReject {
 }
 
 func (r storedReject) badRow() *catalog.BadRow {
-	return &catalog.BadRow{File: r.File, Unit: r.Unit, Fault: batch.Fault{Line: r.Line, Column: r.Column, Reason: r.Reason, Record: r.Record + string(r.Raw)}}
+	return &catalog.BadRow{File: r.File, Unit: r.Unit, Line: r.Line, Column: r.Column, Reason: r.Reason, Record: r.Record + string(r.Raw)}
 }
 
 // rejectLog is a file of JSON lines: a version, and then the rejects of one

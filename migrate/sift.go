@@ -74,7 +74,7 @@ func (f *fitted) badRow(row int, ordinal int64) catalog.BadRow {
 }
 
 func badRow(file string, line int64, record []byte, why database.Refusal) catalog.BadRow {
-	bad := catalog.BadRow{File: file, Fault: batch.Fault{Line: line, Column: why.Column, Reason: why.Reason, Record: string(record)}}
+	bad := catalog.BadRow{File: file, Line: line, Column: why.Column, Reason: why.Reason, Record: string(record)}
 	if file == resultName {
 		bad.Unit = "row"
 	} else if strings.HasPrefix(file, "kafka://") {

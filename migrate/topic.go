@@ -23,7 +23,7 @@ import (
 
 // topicTarget is the target of one topic, named by its URL.
 func (ts *Targets) topicTarget(topic *catalog.Topic) *target {
-	t, _ := ts.topics.LoadOrStore(topic.String(), &target{TargetConfig: TargetConfig{Name: topic.String()}, store: topic.Cluster, isTopic: true})
+	t, _ := ts.topics.LoadOrStore(topic.String(), &target{Name: topic.String(), store: topic.Cluster, isTopic: true})
 	return t.(*target)
 }
 

@@ -41,8 +41,7 @@ var declarables = []declarable{
 // DecodeStrictly reads one JSON value and refuses keys that into has no field for.
 func DecodeStrictly[T any](text string, into *T) error {
 	text = strings.TrimPrefix(text, "\ufeff")
-	var syntax *json.SyntaxError
-	if errors.As(json.Unmarshal([]byte(text), new(json.RawMessage)), &syntax) {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); ok {
 		return fmt.Errorf("line %d: %w", 1+strings.Count(text[:syntax.Offset], "\n"), syntax)
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))
@@ -113,7 +112,7 @@ func ParseColumns(text string) ([]Column, error) {
 }
 
 func (c ColumnJSON) parse(position int) (Column, error) {
-	column := Column{Column: batch.Column{Name: c.Column}, Field: position, DateFormat: c.DateFormat}
+	column := Column{Name: c.Column, Field: position, DateFormat: c.DateFormat}
 	if c.Value != nil {
 		column.Constant = Option[string]{Scalar(c.Value), true}
 	}

@@ -81,7 +81,7 @@ func metadataKey(name string) *Key {
 			at := slices.IndexFunc(s.Appended, func(c Column) bool { return strings.EqualFold(c.Name, column) })
 			if at < 0 {
 				key, _ := ParseMetadata(column) // if the name is no key, the expression is yet to come
-				at, s.Appended = len(s.Appended), append(s.Appended, Column{Column: batch.Column{Name: column}, Metadata: key})
+				at, s.Appended = len(s.Appended), append(s.Appended, Column{Name: column, Metadata: key})
 			}
 			return set(&s.Appended[at], values[len(values)-1])
 		}}

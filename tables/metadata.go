@@ -98,7 +98,7 @@ func (o Outline) fieldOf(key settings.Metadata) int {
 func (f *File) withMetadata(columns []column, outline Outline) ([]column, error) {
 	appended := f.appended
 	if outline.fieldOf(settings.ChangeKind) != noField {
-		appended = append(slices.Clip(appended), settings.Column{Column: batch.Column{Name: OpColumn}, Metadata: settings.ChangeKind})
+		appended = append(slices.Clip(appended), settings.Column{Name: OpColumn, Metadata: settings.ChangeKind})
 	}
 	for _, declared := range appended {
 		c, err := f.metadataColumn(declared, outline)

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	fusefs "github.com/hanwen/go-fuse/v2/fs"
-	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
 const fsName = "ccvfs"
@@ -37,11 +36,9 @@ func Start(config Config) (*Mount, error) {
 	_, noHelper := helper()
 	server, err := fusefs.Mount(at, t.root(), &fusefs.Options{
 		UID: uint32(os.Getuid()), GID: uint32(os.Getgid()), RootStableAttr: &fusefs.StableAttr{Ino: hash(".")},
-		MountOptions: fuse.MountOptions{
-			Name: fsName, FsName: fsName, Options: []string{"ro"}, DisableXAttrs: true, MaxWrite: blockSize,
-			DirectMount:       noHelper != nil, // which works for root
-			ExtraCapabilities: mapDirectFiles,
-		},
+		Name: fsName, FsName: fsName, Options: []string{"ro"}, DisableXAttrs: true, MaxWrite: blockSize,
+		DirectMount:       noHelper != nil, // which works for root
+		ExtraCapabilities: mapDirectFiles,
 	})
 	if err != nil {
 		m.cancel()

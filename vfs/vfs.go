@@ -42,10 +42,10 @@ type tree struct {
 }
 
 func (t *tree) root() *directory {
-	return &directory{tree: t, item: item{name: ".", modTime: t.mounted, folder: fixed{
+	return &directory{tree: t, name: ".", modTime: t.mounted, folder: fixed{
 		{name: "files", modTime: t.mounted, folder: sources{t}},
 		{name: "tables", modTime: t.mounted, folder: schemas{t}},
-	}}, path: "."}
+	}, path: "."}
 }
 
 // detach gives work on a path a context that ends with the mount, and sends its warnings to the log.

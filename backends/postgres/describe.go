@@ -64,7 +64,7 @@ func (c *conn) Describe(ctx context.Context, name string) (*database.Table, erro
 	}
 	row := found[0]
 	table := &database.Table{
-		Name:   database.Name{Schema: row[1], Table: row[2]},
+		Schema: row[1], Table: row[2],
 		Unique: row[3] == "t", SelfReferring: row[4] == "t", Triggers: row[5] == "t", TextOnly: row[6] == "t",
 	}
 	columns, err := database.Strings(ctx, c, listColumns, row[0])

@@ -22,12 +22,12 @@ const settleID analyzer.RuleId = 1000
 
 var hookPlanner sync.Once
 
-// Install adds the corrections to an analyzer that has just been built.
-func Install(a *analyzer.Analyzer) {
+// Build makes an analyzer with the corrections.
+func Build(builder *analyzer.Builder) *analyzer.Analyzer {
+	a := builder.AddOverrides(sql.EngineOverrides{Builder: sql.BuilderOverrides{FunctionProvider: functions{}}}).Build()
 	hookPlanner.Do(func() {
 		// With a rule here, the analyzer gives simple queries no short list of rules without ours.
 		analyzer.AlwaysBeforeDefault = []analyzer.Rule{{Id: settleID, Apply: settlePlan}}
-		analyzer.ExternalFunctionProvider = functions{}
 		planbuilder.IsAggregateFunc = func(_ *sql.Context, name string) (bool, error) { return aggregate.IsAggregate(name), nil }
 		planbuilder.IsWindowFunc = func(_ *sql.Context, name string) (bool, error) { return aggregate.IsWindow(name), nil }
 	})
@@ -53,6 +53,7 @@ func Install(a *analyzer.Analyzer) {
 		}
 		batch.Rules = rules
 	}
+	return a
 }
 
 type functions struct{}

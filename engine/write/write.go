@@ -89,7 +89,7 @@ func readInsert(insert *ast.Insert) (*Statement, error) {
 	if len(insert.Partitions) > 0 || len(insert.Returning) > 0 {
 		return nil, errors.New("INSERT supports neither PARTITION nor RETURNING")
 	}
-	s := &Statement{Conflict: database.Conflict{Replace: insert.Action == ast.ReplaceStr}}
+	s := &Statement{Replace: insert.Action == ast.ReplaceStr}
 	for _, column := range insert.Columns {
 		s.Columns = append(s.Columns, column.String())
 	}

@@ -13,7 +13,6 @@ import (
 
 	"ccvfs/backends"
 	"ccvfs/backends/stores"
-	"ccvfs/batch"
 	"ccvfs/catalog"
 	"ccvfs/settings"
 	"ccvfs/tables"
@@ -117,7 +116,7 @@ func allFields(ctx context.Context, store backends.Store, files []backends.Entry
 		width = max(width, fields)
 	}
 	for field := range max(width, 1) {
-		columns = append(columns, settings.Column{Column: batch.Column{Name: fmt.Sprint("index ", field)}, Field: field})
+		columns = append(columns, settings.Column{Name: fmt.Sprint("index ", field), Field: field})
 	}
 	return columns, nil
 }

@@ -14,7 +14,7 @@ type Inflater struct {
 // Raw reads a block that has no header.
 func (b *Inflater) Raw(block []byte) io.Reader {
 	if b.inner == nil {
-		b.inner = &inflater{input: input{in: make([]byte, 0, readSize)}}
+		b.inner = &inflater{in: make([]byte, 0, readSize)}
 	}
 	b.block.Reset(block)
 	f := b.inner

@@ -109,7 +109,7 @@ func (f Field) guessed() bool { return f.Nanos && f.shown.Kind != batch.Text }
 func (l *layout) Outline() tables.Outline {
 	outline := tables.Outline{Unit: "row"}
 	for _, field := range l.fields {
-		outline.Fields = append(outline.Fields, tables.Field{Column: batch.Column{Name: field.Name, Type: field.shown}, Guessed: field.guessed()})
+		outline.Fields = append(outline.Fields, tables.Field{Name: field.Name, Type: field.shown, Guessed: field.guessed()})
 	}
 	for _, group := range l.groups {
 		outline.Rows += group.Rows

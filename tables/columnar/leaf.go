@@ -63,7 +63,7 @@ func (l *Leaf) Finish(c *Cells) error {
 
 // FinishForJSON is Finish for values that belong to no field, and reports whether all are sound.
 func (c *Cells) FinishForJSON() bool {
-	loose := Field{Leaf: Leaf{Type: c.Type, Nanos: len(c.Nanos) > 0}}
+	loose := Field{Type: c.Type, Nanos: len(c.Nanos) > 0}
 	loose.settle(nil, true)
 	return loose.Finish(c) == nil && len(c.Faults) == 0
 }

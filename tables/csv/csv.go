@@ -78,7 +78,7 @@ func detect(head *delimited.Head, d delimited.Dialect, usual string) delimited.D
 	var rival string // a separator that makes a table as regular
 	d.Sep = usual
 	chosen := d
-	for _, sep := range strings.Split(usual+strings.Replace(separators, usual, "", 1), "") {
+	for sep := range strings.SplitSeq(usual+strings.Replace(separators, usual, "", 1), "") {
 		if d.Sep = sep; !head.Contains(sep) {
 			continue
 		}

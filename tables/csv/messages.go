@@ -19,7 +19,7 @@ func messageDialect(s settings.Settings) delimited.Dialect {
 func (Format) MessageFields(known []tables.Field, messages *batch.Vector, s settings.Settings) ([]tables.Field, error) {
 	if len(known) == 0 {
 		for i := range delimited.MessageWidth(messageDialect(s), messages, s) {
-			known = append(known, tables.Field{Column: batch.Column{Name: "c" + strconv.Itoa(i+1)}, Untyped: true})
+			known = append(known, tables.Field{Name: "c" + strconv.Itoa(i+1), Untyped: true})
 		}
 	}
 	return known, nil

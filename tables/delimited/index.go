@@ -177,7 +177,7 @@ func (p *parser) fillFromIndex(col *batch.Vector, field, first int) {
 		}
 		c := cell{Span: spans[row]}
 		if data[c.Start] == p.Quote && p.Quote != 0 {
-			c = cell{Span: batch.Span{Start: c.Start + 1, End: c.End - 1}, quoted: true}
+			c = cell{Start: c.Start + 1, End: c.End - 1, quoted: true}
 			c.escaped = bytes.IndexByte(data[c.Start:c.End], p.Quote) >= 0
 		}
 		p.store(col, row, c)

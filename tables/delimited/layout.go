@@ -56,9 +56,9 @@ func (h *Head) layout(t *Table) (tables.Layout, error) {
 	l.markSpecials()
 	l.outline = tables.Outline{Unit: "line", Trimmed: s.Trim && !l.Verbatim, Detected: h.detected(t, h.lineAt(tableStart)-1)}
 	for _, name := range names {
-		field := tables.Field{Column: batch.Column{Name: string(bytes.TrimSpace(name.Text))}, Untyped: true}
+		field := tables.Field{Name: string(bytes.TrimSpace(name.Text)), Untyped: true}
 		if l.Verbatim && len(s.Declared) == 0 {
-			field = tables.Field{Column: batch.Column{Name: "line"}}
+			field = tables.Field{Name: "line"}
 		}
 		l.outline.Fields = append(l.outline.Fields, field)
 	}

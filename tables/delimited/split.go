@@ -80,7 +80,7 @@ func (s *splitter) split(data []byte, pos int, final bool, cells []cell) (r reco
 			}
 		}
 		end, size, more, escaped := s.unquoted(data, max(closed, pos))
-		c := cell{Span: batch.Span{Start: uint32(pos), End: uint32(end)}, escaped: escaped}
+		c := cell{Start: uint32(pos), End: uint32(end), escaped: escaped}
 		switch {
 		case !final && (size == 0 || !more && end+s.lookahead > len(data)):
 			return r, cells[:r.first], -1

@@ -54,7 +54,7 @@ type images struct {
 }
 
 func (p *parser) initEnvelope() {
-	e := &envelope{objects: objects{scanner: p.scanner, members: map[string]*member{}}}
+	e := &envelope{scanner: p.scanner, members: map[string]*member{}}
 	add := func(name string) *member {
 		m := &member{name: name}
 		e.members[name], m.nested = m, e.memoized()
@@ -265,7 +265,7 @@ func (p *parser) markNumbers() {
 		return
 	}
 	e.typesSeen = append(e.typesSeen[:0], spelled...)
-	types := objects{scanner: scanner{text: spelled, multiline: true, maxDepth: p.maxDepth}, members: map[string]*member{}}
+	types := objects{text: spelled, multiline: true, maxDepth: p.maxDepth, members: map[string]*member{}}
 	for _, m := range p.wanted {
 		types.members[m.name] = new(member)
 	}

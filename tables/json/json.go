@@ -177,7 +177,7 @@ func fieldOf(key string) tables.Field {
 	if metadata, ok := strings.CutPrefix(key, metadataMark); ok {
 		return tables.Field{Untyped: true, Unlisted: true, Metadata: settings.Metadata(metadata)}
 	}
-	return tables.Field{Column: batch.Column{Name: key}, Untyped: true}
+	return tables.Field{Name: key, Untyped: true}
 }
 
 func (l *layout) Outline() tables.Outline { return l.outline }

@@ -53,7 +53,7 @@ func (f Format) Open(ctx context.Context, in tables.Input) (tables.Layout, error
 	if len(in.Settings.Declared) > 0 {
 		for _, column := range in.Settings.Declared {
 			if column.Metadata == "" && !column.Constant.Given {
-				l.fields = append(l.fields, tables.Field{Column: batch.Column{Name: column.Name}, Untyped: true})
+				l.fields = append(l.fields, tables.Field{Name: column.Name, Untyped: true})
 			}
 		}
 		return l.described(), nil
@@ -93,7 +93,7 @@ func (l *layout) sample(values *batch.Vector, s settings.Settings) (err error) {
 func (l *layout) described() *layout {
 	l.outline.Fields = nil
 	for _, key := range envelope {
-		l.outline.Fields = append(l.outline.Fields, tables.Field{Column: batch.Column{Type: key.Type()}, Metadata: key, Unlisted: true})
+		l.outline.Fields = append(l.outline.Fields, tables.Field{Type: key.Type(), Metadata: key, Unlisted: true})
 	}
 	l.outline.Fields = append(l.outline.Fields, l.fields...)
 	return l

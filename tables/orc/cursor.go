@@ -39,7 +39,7 @@ type cursor struct {
 }
 
 func (f *file) NewCursor(source *columnar.Source, columns []*columnar.Column) columnar.Cursor {
-	return &cursor{blocks: blocks{file: f, source: source}, roots: f.newReaders(columns)}
+	return &cursor{file: f, source: source, roots: f.newReaders(columns)}
 }
 
 func (f *file) newReaders(columns []*columnar.Column) []*reader {

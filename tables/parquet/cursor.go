@@ -46,7 +46,7 @@ func (c *cursor) appendReaders(readers []*reader, column *columnar.Column) []*re
 	}
 	at := c.nodes[column.ID].leaf
 	return append(readers, &reader{
-		pages:    pages{leaf: &c.leaves[at], field: column.Field, source: c.source, decompressor: &c.decompressor},
+		leaf: &c.leaves[at], field: column.Field, source: c.source, decompressor: &c.decompressor,
 		position: at, cells: &column.Cells,
 	})
 }

@@ -178,7 +178,7 @@ func (s site) castAs(name string, length, scale int) sql.Expression {
 	case "json":
 		return Cast(s.ctx, e, types.JSON)
 	}
-	return expression.NewConvert(e, name)
+	return expression.NewConvert(e, must(expression.CreateConvertType(name, 0, 0)), name)
 }
 
 // asYear reads a number as the type YEAR does, which spans 1901 to 2155.

@@ -293,8 +293,8 @@ func locate(s site) sql.Expression {
 	collation, _ := s.collation()
 	return fn3(types.Int64, func(needle, haystack string, position int64) (int64, error) {
 		if collation == sql.Collation_Default && position == 1 {
-			if at := strings.Index(haystack, needle); at >= 0 {
-				return length(haystack[:at]) + 1, nil
+			if before, _, ok := strings.Cut(haystack, needle); ok {
+				return length(before) + 1, nil
 			}
 			return 0, nil
 		}

@@ -49,7 +49,7 @@ type gathering struct {
 }
 
 func newGathering(spec Spec, store *spill.Store, share int64) *gathering {
-	return &gathering{spec: spec, partitions: partitions{grouping: &grouping{merging: spec.merging(), store: store, share: min(share, maxPartition)}}}
+	return &gathering{spec: spec, grouping: &grouping{merging: spec.merging(), store: store, share: min(share, maxPartition)}}
 }
 
 // gather reads the input into each gathering, and returns how many parts it had.
