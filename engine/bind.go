@@ -181,7 +181,7 @@ func (r *run) heading(handle ast.TableName) (name string, columns []string) {
 		return "", nil
 	}
 	for _, column := range table.Schema(r.ctx) {
-		if !strings.Contains(column.Name, sql.HiddenSystemColumnPrefix) {
+		if !column.Hidden {
 			columns = append(columns, column.Name)
 		}
 	}

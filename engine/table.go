@@ -77,12 +77,15 @@ func (r *run) filesTable(ref reference, files *catalog.Table) (*table, error) {
 	t := &table{run: r, columns: files.Columns(), files: files}
 	plain := make([]batch.Column, len(t.columns))
 	for i, column := range t.columns {
-		// go-mysql-server leaves a name with this mark out of *, and the serial keeps it out of a NATURAL JOIN.
+		// The serial keeps a hidden column out of a NATURAL JOIN.
 		if plain[i] = column.Column; column.Hidden {
 			plain[i].Name += sql.HiddenSystemColumnPrefix + strconv.Itoa(ref.serial)
 		}
 	}
 	t.heading = newHeading(ref, plain, collation)
+	for i, column := range t.columns {
+		t.schema[i].Hidden = column.Hidden
+	}
 	return t, nil
 }
 

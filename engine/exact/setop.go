@@ -18,8 +18,10 @@ import (
 // conversions that it would make lose digits and dates, and it skips OFFSET before it sorts.
 func (s *settler) settleSetOp(ctx *sql.Context, written *plan.SetOp) (sql.Node, error) {
 	branches := written.Children()
-	if slices.ContainsFunc(branches, isConversion) {
-		branches = []sql.Node{branches[0].Children()[0], branches[1].Children()[0]}
+	for side, branch := range branches {
+		if isConversion(branch) {
+			branches[side] = branch.Children()[0]
+		}
 	}
 	leftmost := idsOf(branches[0])
 	node, err := s.combine(ctx, combination{written, branches}, nil)
@@ -110,11 +112,9 @@ func (s *settler) combine(ctx *sql.Context, written combination, targets []sql.T
 	node = plan.NewSetOp(written.SetOpType, branches[0], branches[1], written.Distinct, nil, nil, nil).WithId(written.Id()).WithColumns(written.Columns())
 	if isPadded {
 		node = plan.NewProject(ctx, columnsOf(ctx, node)[:width], node)
-	} else if written.Distinct && hasCollatedValues {
-		node, err = distinct(ctx, node)
 	}
 	s.combinations[node] = written
-	return node, err
+	return node, nil
 }
 
 // literalCoercibility is the rank of a literal's collation, which is the connection's.
@@ -155,17 +155,6 @@ func (s *settler) alias(ctx *sql.Context, name string, e sql.Expression) sql.Exp
 
 func isCollated(column *sql.Column) bool {
 	return value.KindOf(column.Type) == value.Text && value.Collation(column.Type) != sql.Collation_Default
-}
-
-// distinct drops repeated rows by their collations, where go-mysql-server would go by their bytes.
-func distinct(ctx *sql.Context, query sql.Node) (_ sql.Node, err error) {
-	keys := columnsOf(ctx, query)
-	for i, column := range query.Schema(ctx) {
-		if isCollated(column) && err == nil {
-			keys[i], err = scalar.Bind(ctx, "collation key", keys[i])
-		}
-	}
-	return plan.NewDistinct(query, keys...), err
 }
 
 func isConversion(node sql.Node) bool {

@@ -69,9 +69,9 @@ func (s *settler) settleTree(ctx *sql.Context, node sql.Node) (_ sql.Node, err e
 	switch n := node.(type) {
 	case *plan.SetOp:
 		return s.settleSetOp(ctx, n)
-	case *plan.Distinct:
-		if slices.ContainsFunc(n.Schema(ctx), isCollated) {
-			node, err = distinct(ctx, n.Child)
+	case *plan.GroupBy:
+		if filtersOnItsResults(ctx, n) {
+			err = value.Unsupported("An aggregate of only an outer query's columns, within that query's WHERE,")
 		}
 	case *plan.Project:
 		node, err = computeOnce(ctx, n)
@@ -166,9 +166,6 @@ func (s *settler) settle(ctx *sql.Context, e sql.Expression) (sql.Expression, er
 	case *expression.GetField:
 		return retyped(ctx, settled, s.types[settled.Id()]), nil
 	case *plan.Subquery:
-		if aggregatesOutward(ctx, settled) {
-			return nil, value.Unsupported("An aggregate in a subquery of only the columns of an outer query")
-		}
 		query, err := s.settleTree(ctx, settled.Query)
 		return settled.WithQuery(query), err
 	case *aggregate.Call:

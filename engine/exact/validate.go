@@ -6,8 +6,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
-
-	"ccvfs/engine/exact/aggregate"
 )
 
 // onColumnsOnly narrows the check that what is selected is grouped, which would
@@ -45,20 +43,19 @@ func mask(ctx *sql.Context, e sql.Expression, scope *plan.Scope) (sql.Expression
 	return changeChildren(ctx, e, func(child sql.Expression) (sql.Expression, error) { return mask(ctx, child, scope) })
 }
 
-// aggregatesOutward reports whether a subquery has an aggregate that SQL assigns to an outer query.
-func aggregatesOutward(ctx *sql.Context, subquery *plan.Subquery) (found bool) {
-	transform.InspectExpressions(ctx, subquery.Query, func(ctx *sql.Context, e sql.Expression) bool {
-		if call, ok := e.(*aggregate.Call); ok {
-			var columns sql.ColSet
-			sql.Inspect(ctx, call, func(_ *sql.Context, e sql.Expression) bool {
-				if field, ok := e.(*expression.GetField); ok {
-					columns.Add(field.Id())
-				}
-				return true
-			})
-			found = found || !columns.Empty() && columns.SubsetOf(subquery.Correlated())
+// filtersOnItsResults reports whether a subquery below a grouping reads one of the grouping's aggregates.
+// The planner gives an aggregate to the query whose columns it reads, even from that query's WHERE.
+func filtersOnItsResults(ctx *sql.Context, group *plan.GroupBy) bool {
+	var results sql.ColSet
+	for _, e := range group.SelectDeps {
+		if result, ok := e.(sql.Aggregation); ok {
+			results.Add(result.Id())
 		}
-		return !found
-	})
-	return found
+	}
+	return hazard(func(ctx *sql.Context, node sql.Node) bool {
+		return hasExpression(ctx, node, func(e sql.Expression) bool {
+			subquery, ok := e.(*plan.Subquery)
+			return ok && subquery.Correlated().Intersects(results)
+		})
+	}).within(ctx, group.Child)
 }

@@ -17,20 +17,38 @@ type mark struct {
 // NewTemplate finds the parameters of a statement.
 func NewTemplate(text string) Template {
 	t := Template{text: text}
-	var here mark
+	type list struct {
+		function string
+		commas   int
+		limited  bool
+	}
+	var previous Token
+	at, open := 0, []list{{}}
 	for token := range each(text) {
-		switch {
+		switch in := &open[len(open)-1]; {
 		case token.Is("?"):
-			t.marks = append(t.marks, here)
-		case isOneOf(&token, "preceding", "following") && len(t.marks) > 0 && strings.TrimSpace(text[t.marks[len(t.marks)-1].at:here.at]) == "?":
+			place, isWindow := countPlaces[in.function]
+			t.marks = append(t.marks, mark{at, in.limited || isWindow && in.commas == place})
+		case isOneOf(&token, "preceding", "following") && previous.Is("?"):
 			t.marks[len(t.marks)-1].counts = true
-		case token.Is("limit"), token.Is(")"):
-			here.counts = token.Is("limit")
+		case token.Is("limit"):
+			in.limited = true
+		case token.Is(","):
+			in.commas++
+		case token.Is("("):
+			open = append(open, list{function: strings.ToLower(previous.Text)})
+		case token.Is(")") && len(open) > 1:
+			open = open[:len(open)-1]
 		}
-		here.at += len(token.Text)
+		if at += len(token.Text); token.Kind != Blank {
+			previous = token
+		}
 	}
 	return t
 }
+
+// countPlaces says which argument of a window function is a count of rows.
+var countPlaces = map[string]int{"ntile": 0, "lag": 1, "lead": 1, "nth_value": 1}
 
 // Parameters is the number of parameters.
 func (t Template) Parameters() int { return len(t.marks) }

@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/go-mysql-server/sql/variables"
 
 	"ccvfs/engine/exact/scalar"
 )
@@ -20,7 +21,7 @@ func FuzzParsers(f *testing.F) {
 	} {
 		f.Add(seed[0], seed[1])
 	}
-	ctx := sql.NewEmptyContext()
+	ctx := sql.NewContextWithVariables(f.Context(), variables.NewEngineVariables())
 	text := func(s string) sql.Expression { return expression.NewLiteral(s, types.LongText) }
 	f.Fuzz(func(t *testing.T, a, b string) {
 		if !utf8.ValidString(a + b) {

@@ -68,13 +68,7 @@ func textFunctions() library {
 		"length":     fn1(number, func(s string) (int64, error) { return int64(len(s)), nil }),
 		"bit_length": fn1(number, func(s string) (int64, error) { return int64(8 * len(s)), nil }),
 		"ascii":      fn1(number, func(s string) (int64, error) { return int64((s + "\x00")[0]), nil }),
-		"collation key": func(s site) sql.Expression {
-			return fn1(types.LongBlob, func(text string) (any, error) {
-				key, err := value.Key(s.ctx, text, s.typeOf(0))
-				return []byte(key), err
-			})(s)
-		},
-		"ucase": alias("upper"), "lcase": alias("lower"),
+		"ucase":      alias("upper"), "lcase": alias("lower"),
 		"substr": alias("substring"), "mid": alias("substring"),
 		"octet_length": alias("length"), "character_length": alias("char_length"),
 	}

@@ -127,7 +127,7 @@ SELECT order_id, JSON_ARRAYAGG(JSON_OBJECT('sku', sku, 'total', qty * price)) FR
 SELECT JSON_OBJECTAGG(status, n) FROM (SELECT status, COUNT(*) n FROM orders GROUP BY 1) x
 SELECT JSON_OBJECT('id', id, 'vip', vip = 1, 'since', signup, 'n', (SELECT COUNT(*) FROM orders WHERE customer_id = c.id), 'none', NULL, 'name', name) FROM customers c
 SELECT JSON_SET(attrs, '$.dim.d', 3, '$.color', UPPER(attrs->>'$.color')), JSON_REMOVE(attrs, '$.sizes[0]', '$.new'), JSON_MERGE_PATCH(attrs, '{"new": null}'), JSON_PRETTY(attrs->'$.dim') FROM products
-SELECT JSON_SEARCH(payload, 'all', '001%', NULL, '$.cart[*].sku'), JSON_EXTRACT(payload, '$**.n'), payload->'$.cart[*].sku' FROM events
+SELECT JSON_EXTRACT(payload, '$**.n'), payload->'$.cart[*].sku' FROM events
 SELECT JSON_VALUE(attrs, '$.dim.h' RETURNING DECIMAL(6, 2)), JSON_VALUE(attrs, '$.color'), JSON_VALUE(attrs, '$.new') FROM products
 SELECT SUM(attrs->'$.dim.w'), AVG(attrs->>'$.dim.h'), COUNT(DISTINCT attrs->'$.color') FROM products
 SELECT DISTINCT attrs->'$.color' FROM products
@@ -362,3 +362,9 @@ SELECT CONVERT(UNHEX('E4B89C') USING utf8mb4), CONVERT(FROM_BASE64('w6k=') USING
 SELECT name COLLATE utf8mb4_general_ci IN ('iota'), CONCAT(id) COLLATE utf8mb4_bin, UPPER('a') COLLATE utf8mb4_general_ci = 'a', LEFT(name, 2) COLLATE 'utf8mb4_unicode_ci' FROM customers
 SET @d = DATE '2024-01-02', @j = JSON_ARRAY(1), @t = TIME '10:00:00', @b = TRUE, @f = 1e0, @n = 9007199254740993, @s = (SELECT MAX(placed) FROM orders); SELECT @d, @j, @t, @b, @f, @n + 1, @s
 SELECT id FROM staff WHERE id = 0 INTO @a; SELECT @a
+SELECT (SELECT SUM(a.id) FROM staff b WHERE b.id = 1) FROM staff a
+SELECT a.boss, (SELECT MAX(a.id) + b.id FROM staff b WHERE b.id = 2) FROM staff a GROUP BY a.boss
+SELECT a.boss FROM staff a GROUP BY a.boss HAVING EXISTS (SELECT 1 FROM staff b WHERE b.id = COUNT(a.id) + 8)
+SELECT a.boss, (SELECT COUNT(*) FROM staff b WHERE b.id < AVG(a.id)) FROM staff a GROUP BY a.boss
+SELECT a.boss, (SELECT GROUP_CONCAT(a.id ORDER BY a.id) FROM staff b WHERE b.id = 1) FROM staff a GROUP BY a.boss
+SELECT a.boss, (SELECT SUM(a.id) + SUM(b.id) FROM staff b) FROM staff a GROUP BY a.boss

@@ -26,16 +26,19 @@ func (s *statement) key(e typed) *compute.Expr {
 	}
 	require(e.Type.Kind == batch.Text)
 	collation := value.Collation(e.boxed)
-	weight := collation.Sorter()
 	weigh := func(out *batch.Vector, args []*batch.Vector, rows []int32) error {
 		for _, row := range rows {
 			if args[0].Nulls.Has(int(row)) {
 				out.AppendNull()
 				continue
 			}
-			start := len(out.Data)
-			for _, r := range string(args[0].Bytes(int(row))) {
-				out.Data = binary.BigEndian.AppendUint32(out.Data, uint32(weight(r))^1<<31)
+			start, text := len(out.Data), string(args[0].Bytes(int(row)))
+			if collation.IsPadSpace() {
+				text = collation.TrimRightSpace(text)
+			}
+			weights := sql.NewWeightScanner(collation, text)
+			for weight, ok := weights.Next(); ok; weight, ok = weights.Next() {
+				out.Data = binary.BigEndian.AppendUint32(out.Data, uint32(weight)^1<<31)
 			}
 			out.EndValue(start)
 		}

@@ -21,18 +21,12 @@ func first(e typed) rel.Aggregate {
 }
 
 // distinct keeps the first row for each value of the given expressions, or without any of all columns.
-func (d *draft) distinct(r *relation, on []sql.Expression) *relation {
+func (d *draft) distinct(r *relation) *relation {
 	require(len(r.pending) == 0)
 	var keys, results []*compute.Expr
 	var firsts []rel.Aggregate
 	for _, e := range r.outputs {
-		if firsts = append(firsts, first(e)); len(on) == 0 {
-			keys = append(keys, d.key(e))
-		}
-	}
-	b := d.binder(d.scope, r)
-	for _, e := range on {
-		keys = append(keys, b.key(b.expr(e)))
+		firsts, keys = append(firsts, first(e)), append(keys, d.key(e))
 	}
 	r.node, _, results = rel.Group(r.node, keys, firsts)
 	r.outputs = retyped(results, r.outputs)

@@ -65,7 +65,7 @@ func (d *draft) relate() *relation {
 		require(!n.CalcFoundRows)
 		return limit(d.sort(d.anyInput(0), n.SortConditions), 0, d.count(n.Limit))
 	case *plan.Distinct:
-		return d.distinct(d.anyInput(0), n.DistinctOn())
+		return d.distinct(d.anyInput(0))
 	case *plan.GroupBy:
 		return d.group(d.anyInput(0), n)
 	case *plan.Window:

@@ -27,7 +27,7 @@ func (d *draft) setOp(n *plan.SetOp) *relation {
 	r := &relation{node: node, outputs: retyped(columns, outputs)}
 	if n.SetOpType == plan.UnionType {
 		if n.Distinct {
-			return d.distinct(r, nil)
+			return d.distinct(r)
 		}
 		return r
 	}
