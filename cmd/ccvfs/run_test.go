@@ -281,11 +281,11 @@ func TestAJobKilledWhileWritingFilesWritesEachRowOnce(t *testing.T) {
 		return len(names)
 	}
 	for range 3 {
-		command, before, ended := run(), published(), make(chan error, 1)
+		command, before, ended := run(), published(), make(chan bool, 1)
 		if err := command.Start(); err != nil {
 			t.Fatal(err)
 		}
-		go func() { ended <- command.Wait() }()
+		go func() { ended <- command.Wait() == nil }()
 		for published() == before && len(ended) == 0 {
 			time.Sleep(200 * time.Microsecond)
 		}

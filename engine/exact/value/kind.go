@@ -3,9 +3,6 @@
 package value
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
@@ -96,8 +93,6 @@ func Scale(t sql.Type) int {
 		return int(t.Scale())
 	case interface{ Precision() int }:
 		return t.Precision()
-	case types.TimeType:
-		return ClockScale
 	}
 	return 0
 }
@@ -131,20 +126,8 @@ func DateTimeType(scale int) sql.Type {
 	return types.MustCreateDatetimeType(sqltypes.Datetime, min(scale, ClockScale))
 }
 
-// TimeType returns TIME with up to six digits after the seconds. go-mysql-server's own always has six.
-func TimeType(scale int) sql.Type { return timeType{types.Time, min(scale, ClockScale)} }
-
-type timeType struct {
-	types.TimeType
-	scale int
-}
-
-func (t timeType) Precision() int { return t.scale }
-
-func (t timeType) String() string { return strings.TrimSuffix(fmt.Sprintf("time(%d)", t.scale), "(0)") }
-
-// Equals holds for every TIME, so that the engine compares them all directly.
-func (t timeType) Equals(other sql.Type) bool { return other.Type() == sqltypes.Time }
+// TimeType returns TIME with up to six digits after the seconds.
+func TimeType(scale int) sql.Type { return types.MustCreateTimespanType(min(scale, ClockScale)) }
 
 // NumberType returns the type that values of t take when used as numbers.
 func NumberType(t sql.Type) sql.Type {
