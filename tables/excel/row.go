@@ -82,23 +82,28 @@ func (t *tail) add(r row) {
 	*t = append(*t, r.clone(spare))
 }
 
-// footerWarnings spells only the first text of each row, as the others may call for all the shared strings.
+// footerWarnings spells out the rows only if the last may be a footer, as they may call for all the shared strings.
 func (b *book) footerWarnings(last tail, width int) []string {
-	var rows []grid.Row
-	for _, r := range last {
-		sketch := make(grid.Row, width)
-		for i, c := range r.cells {
-			switch {
-			case c.column >= width, c.kind == errorCell, c.kind == nullCell:
-			case c.kind != sharedCell && c.kind != textCell:
-				sketch[c.column] = grid.Cell{Text: []byte("0"), Mark: batch.Literal}
-			case i == 0 || sketch.Filled() == 0:
-				sketch[c.column].Text, _, _ = b.spell(nil, &c) // the scan reports a damaged cell
-			default:
-				sketch[c.column].Text = []byte("-")
-			}
-		}
-		rows = append(rows, sketch)
+	if len(last) == 0 || !b.mayBeFooter(last[len(last)-1], width) {
+		return nil
+	}
+	rows := make([]grid.Row, len(last))
+	for i, r := range last {
+		rows[i], _ = b.spellRow(r, width) // a scan that uses a damaged cell reports it
 	}
 	return grid.FooterWarnings(grid.WithoutEmpty(rows))
+}
+
+func (b *book) mayBeFooter(r row, width int) bool {
+	var label []byte
+	values := 0
+	for _, c := range r.cells {
+		if c.null() || c.column >= width {
+			continue
+		}
+		if values++; len(label) == 0 {
+			label, _, _ = b.spell(nil, &c)
+		}
+	}
+	return grid.MayBeFooter(label, values, width)
 }

@@ -16,7 +16,7 @@ const FooterRows = 6
 func FooterWarnings(rows []Row) []string {
 	rows = rows[max(len(rows)-FooterRows, 0):]
 	last := len(rows) - 1
-	for last >= 0 && !isTotal(rows[last]) && rows[last].Typed() == 0 && 2*rows[last].Filled() <= len(rows[last]) {
+	for last >= 0 && !isTotal(rows[last]) && rows[last].Typed() == 0 && isSparse(rows[last].Filled(), len(rows[last])) {
 		last--
 	}
 	switch notes := rows[last+1:]; {
@@ -30,6 +30,13 @@ func FooterWarnings(rows []Row) []string {
 	}
 	return nil
 }
+
+// MayBeFooter reports whether FooterWarnings could object to a last row with this first value and this many values.
+func MayBeFooter(first []byte, values, width int) bool {
+	return isSparse(values, width) || saysTotal(first)
+}
+
+func isSparse(values, width int) bool { return 2*values <= width }
 
 func hasWordBelowValues(note Row, above []Row) bool {
 	g := grid{style: new(infer.Style)}
@@ -45,19 +52,20 @@ func hasWordBelowValues(note Row, above []Row) bool {
 
 // isTotal reports whether a row has a label that says so, and a number.
 func isTotal(row Row) bool {
+	at := slices.IndexFunc(row, Cell.filled)
+	return at >= 0 && saysTotal(row[at].Text) &&
+		slices.ContainsFunc(row[at:], func(cell Cell) bool { return bytes.ContainsAny(cell.Text, digits) })
+}
+
+func saysTotal(text []byte) bool {
 	labels := [...]string{
 		"total", "totals", "grandtotal", "subtotal", "sum", "summe", "gesamt", "gesamtsumme", "gesamtergebnis",
 		"totalgénéral", "totalgeneral", "totale", "totaal", "итого", "всего",
 		"合计", "总计", "小计", "汇总", "总和", "共计", "合計", "總計", "総計", "합계",
 	}
-	at := slices.IndexFunc(row, Cell.filled)
-	if at < 0 {
-		return false
-	}
-	label := strings.ToLower(string(row[at].Text))
+	label := strings.ToLower(string(text))
 	if end := strings.IndexAny(label, ":：(（"); end >= 0 {
 		label = label[:end]
 	}
-	return slices.Contains(labels[:], strings.Join(strings.Fields(label), "")) &&
-		slices.ContainsFunc(row[at:], func(cell Cell) bool { return bytes.ContainsAny(cell.Text, digits) })
+	return slices.Contains(labels[:], strings.Join(strings.Fields(label), ""))
 }
