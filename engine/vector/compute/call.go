@@ -29,8 +29,13 @@ func (f *frame) call(n *node, s *slot) (*batch.Vector, error) {
 	s.findVarying(n.args)
 	m := f.runner.memos[n.index]
 	if m == nil {
-		varying := slices.DeleteFunc(slices.Clone(n.Args), func(e *Expr) bool { return e.Op == Constant })
-		m = &memo{function: n.Function(), inputs: keys.New(Types(varying), maxMemo/32), results: batch.Vector{Type: n.Type}}
+		var types []batch.Type
+		for _, arg := range n.args { // not Args, of which a constant may come as a column of the input
+			if arg.Op != Constant {
+				types = append(types, arg.Type)
+			}
+		}
+		m = &memo{function: n.Function(), inputs: keys.New(types, maxMemo/32), results: batch.Vector{Type: n.Type}}
 		f.runner.memos[n.index] = m
 	}
 	if n.Op == Direct {

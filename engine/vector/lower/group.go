@@ -20,7 +20,7 @@ func first(e typed) rel.Aggregate {
 	return rel.Aggregate{Func: group.First, Args: []*compute.Expr{e.Expr}, Type: e.Type}
 }
 
-// distinct keeps the first row for each value of the given expressions, or without any of all columns.
+// distinct keeps the first of equal rows.
 func (d *draft) distinct(r *relation) *relation {
 	require(len(r.pending) == 0)
 	var keys, results []*compute.Expr
@@ -34,7 +34,7 @@ func (d *draft) distinct(r *relation) *relation {
 }
 
 func (d *draft) group(r *relation, n *plan.GroupBy) *relation {
-	require(r.plain())
+	require(r.plain() && !n.Rollup)
 	b := d.binder(d.scope, r)
 	var keys, results []*compute.Expr
 	for _, e := range n.GroupByExprs {
