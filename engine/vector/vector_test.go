@@ -66,6 +66,36 @@ func TestJoinKeysThatDifferOnlyBeyond64Bits(t *testing.T) {
 	}
 }
 
+func TestFunctionsOfAConstantThatIsSortedBy(t *testing.T) {
+	on, off := connect(t, schema{"t": randomTable(rand.New(rand.NewPCG(5, 2)), 300)}, 2)
+	for _, column := range []string{"SOUNDEX(origin)", "MD5(CONCAT(origin, s))", "s REGEXP origin", "huge * 1.5 + one"} {
+		query := "SELECT " + column + " FROM (SELECT *, 'a' AS origin, 1 AS one FROM t) x ORDER BY origin, one, id"
+		if got, want := on.must(query), off.must(query); !slices.Equal(got, want) {
+			t.Errorf("%s: %s", query, difference(got, want))
+		}
+	}
+}
+
+func TestRangeJoinsSortOneSide(t *testing.T) {
+	on, off := connect(t, schema{"t": randomTable(rand.New(rand.NewPCG(6, 2)), 200), "u": randomTable(rand.New(rand.NewPCG(7, 2)), 60)}, 2)
+	for _, condition := range []string{"a.id BETWEEN b.n AND b.n + 3", "b.price > a.k AND b.price < a.n", "a.ts < b.d + INTERVAL 1 DAY AND b.ts <= a.d", "a.s BETWEEN b.code AND b.s AND a.k <> b.k"} {
+		for _, shape := range []string{
+			"SELECT a.id, b.id FROM t a JOIN u b ON %s ORDER BY 1, 2",
+			"SELECT a.id, b.id FROM t a LEFT JOIN u b ON %s ORDER BY 1, 2",
+			"SELECT a.id, EXISTS (SELECT 1 FROM u b WHERE %s) FROM t a",
+			"SELECT a.id, a.k IN (SELECT b.k FROM u b WHERE %s) FROM t a",
+		} {
+			query := fmt.Sprintf(shape, condition)
+			if plan := strings.Join(on.must("EXPLAIN PLAN "+query), "\n"); !strings.Contains(plan, "sorting the") {
+				t.Errorf("%s\n%s", query, plan)
+			}
+			if got, want := on.must(query), off.must(query); len(got) == 0 || !slices.Equal(got, want) {
+				t.Errorf("%s: %s", query, difference(got, want))
+			}
+		}
+	}
+}
+
 func TestOverflowFailsOnlyForRowsThatAreEvaluated(t *testing.T) {
 	on, _ := connect(t, schema{"t": randomTable(rand.New(rand.NewPCG(1, 2)), 500)}, 2)
 	for _, query := range []string{"SELECT huge + 5 FROM t", "SELECT SUM(huge * 2) FROM t", "SELECT id FROM t WHERE huge - 5 < 0", "SELECT -huge FROM t", "SELECT SUM(ABS(f) * 1e307) FROM t"} {

@@ -107,7 +107,10 @@ func (j *joining) index(ctx context.Context, hashed *batch.Batch, store *spill.S
 			break
 		}
 	}
-	return store.Reserve(j.table.Footprint()-column.Filled(hashed.Cols)+int64(4*(len(j.starts)+len(j.members))), purpose)
+	if j.Overlap {
+		j.sortRanges()
+	}
+	return store.Reserve(j.table.Footprint()-column.Filled(hashed.Cols)+int64(4*(len(j.starts)+len(j.members)+len(j.furthest))), purpose)
 }
 
 func (j *joining) listMembers(ids []int32) {

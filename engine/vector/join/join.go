@@ -28,6 +28,8 @@ const (
 type Side struct {
 	Rows  batch.Stream
 	Types []batch.Type
+	// Low and High are the ends of a row's range, as places after the keys, if the Spec says Overlap.
+	Low, High int
 }
 
 // Spec describes a join. A pair is the columns of the left row and then those of the right, without the keys.
@@ -38,6 +40,8 @@ type Spec struct {
 	NullMatches []bool
 	// Residual, if set, has the conditions that a pair must meet besides.
 	Residual *compute.Program
+	// Overlap says of a join without keys that Residual holds only where the ranges of the two rows overlap.
+	Overlap bool
 	// HashLeft keeps the left side in memory. Otherwise the right is kept, and rows come in the order of the left.
 	HashLeft bool
 	// Sieves has an element for each key. Those that are not nil get the hashed values before the other side is read.
@@ -86,7 +90,9 @@ type joining struct {
 	rows *batch.Batch
 	// The rows with key id are members[starts[id]:starts[id+1]]. Both are nil if each id is its own row.
 	starts, members []int32
-	matched         []atomic.Bool // of a hashed left side
+	// furthest has for each of the members of an Overlap the row with the highest end so far.
+	furthest []int32
+	matched  []atomic.Bool // of a hashed left side
 }
 
 func (j *joining) mesh(key int) *compute.Mesh {

@@ -86,8 +86,10 @@ func (p *prober) eachMatch(ctx context.Context, visit func() error) error {
 		if id == keys.Missing {
 			continue
 		}
-		members := p.members[p.starts[id]:p.starts[id+1]]
-		if p.Kind == Mark && p.HashLeft && p.Residual == nil && p.matched[members[0]].Load() {
+		var members []int32
+		if p.Overlap {
+			members = p.near(row)
+		} else if members = p.members[p.starts[id]:p.starts[id+1]]; p.Kind == Mark && p.HashLeft && p.Residual == nil && p.matched[members[0]].Load() {
 			continue
 		}
 		for _, member := range members {

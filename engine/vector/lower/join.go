@@ -3,7 +3,6 @@ package lower
 import (
 	"slices"
 
-	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 
@@ -13,41 +12,22 @@ import (
 
 func (d *draft) join(n *plan.JoinNode) *relation {
 	op := n.Op
-	require(!op.IsLateral() && !op.IsFullOuter() && !op.IsPlaceholder() && !op.IsLookup() && !op.IsMerge())
-	sides := [2]*relation{d.anyInput(0), d.anyInput(1)}
-	require(sides[0].plain() && sides[1].plain())
-	if op.IsRange() {
-		// go-mysql-server sorts both sides, which pays only when both are large.
-		const fewRanges = 2000
-		sides[0].node, sides[1].node = rel.Unsorted(sides[0].node), rel.Unsorted(sides[1].node)
-		require(min(rel.Rows(sides[0].node), rel.Rows(sides[1].node)) <= fewRanges || hasEquality(d.ctx, n.Filter))
+	require(!op.IsLateral() && !op.IsFullOuter() && !op.IsPlaceholder() && !op.IsLookup() && !op.IsMerge() && !op.IsExcludeNulls())
+	left, right := d.anyInput(0), d.anyInput(1)
+	require(left.plain() && right.plain())
+	if op.IsRange() { // the row path has sorted both sides
+		left.node, right.node = rel.Unsorted(left.node), rel.Unsorted(right.node)
 	}
 	switch {
 	case op.IsPartial():
-		return d.sift(n, sides, 0, op.IsSemi())
-	case op.IsLeftOuter() && (op.IsExcludeNulls() || isAntiSide(d.children[1].unwrapped().node)):
-		r := d.sift(n, sides, 0, false)
-		r.outputs = slices.Concat(r.outputs, nullsFor(sides[1].outputs))
-		return r
+		return d.semiJoin(n, left, right)
 	case op.IsLeftOuter():
-		return d.leftJoin(n, sides[0], sides[1])
+		return d.leftJoin(n, left, right)
 	}
-	for i, child := range d.children {
-		// go-mysql-server may spell a semi join as an inner join with DISTINCT, below a projection of the other side.
-		// One that the query asks for is always within a derived table.
-		distinct := child.unwrapped()
-		if _, ok := distinct.node.(*plan.Distinct); ok && distinct.children[0].relation != nil {
-			sides[i] = distinct.input(0)
-			r, outputs := d.sift(n, sides, 1-i, true), [2][]typed{sides[0].outputs, sides[1].outputs}
-			outputs[i] = nullsFor(outputs[i])
-			r.outputs = slices.Concat(outputs[:]...)
-			return r
-		}
-	}
-	r := d.pair(sides[0], sides[1])
-	r.node, r.pending = rel.Product(sides[0].node, sides[1].node), slices.Concat(sides[0].pending, sides[1].pending)
-	r.fault = sides[0].fault
-	r.addFault(sides[1].fault)
+	r := d.pair(left, right)
+	r.node, r.pending = rel.Product(left.node, right.node), slices.Concat(left.pending, right.pending)
+	r.fault = left.fault
+	r.addFault(right.fault)
 	if !op.IsCross() && n.Filter != nil {
 		r = d.filter(r, n.Filter)
 	}
@@ -64,36 +44,9 @@ func (d *draft) unwrapped() *draft {
 	return d
 }
 
-// isAntiSide knows how go-mysql-server may spell an anti join: as a left join with
-// a projection that ends in a constant, below a filter that keeps the rows where that is NULL.
-func isAntiSide(n sql.Node) bool {
-	project, ok := n.(*plan.Project)
-	if ok {
-		_, ok = project.Projections[len(project.Projections)-1].(*expression.Literal)
-	}
-	return ok
-}
-
-func nullsFor(outputs []typed) []typed {
-	nulls := make([]typed, len(outputs))
-	for i, e := range outputs {
-		nulls[i] = typed{compute.Null(e.Type), e.boxed}
-	}
-	return nulls
-}
-
 // pair has the columns that a join's condition indexes into: those to the left in enclosing joins, and then its own.
 func (d *draft) pair(left, right *relation) *relation {
 	return &relation{outputs: slices.Concat(make([]typed, len(d.scope.lateral)), left.outputs, right.outputs)}
-}
-
-func (d *draft) on(n *plan.JoinNode, left, right *relation) []*compute.Expr {
-	if n.Filter == nil {
-		return nil
-	}
-	b := d.binder(d.scope, d.pair(left, right))
-	b.input = nil
-	return []*compute.Expr{b.condition(n.Filter)}
 }
 
 func (d *draft) leftJoin(n *plan.JoinNode, left, right *relation) *relation {
@@ -117,24 +70,19 @@ func (d *draft) leftJoin(n *plan.JoinNode, left, right *relation) *relation {
 	return left
 }
 
-// sift keeps the rows of one side that have a match in the other, or those that have none.
-func (d *draft) sift(n *plan.JoinNode, sides [2]*relation, kept int, matching bool) *relation {
-	r, other, on := sides[kept], sides[1-kept], d.on(n, sides[0], sides[1])
-	require(len(other.pending) == 0)
-	var verdict, mark *compute.Expr
-	if n.Op.IsExcludeNulls() && len(on) > 0 {
-		on, verdict = nil, on[0]
+// semiJoin keeps the left rows that have a match, or for an anti join those that have none.
+func (d *draft) semiJoin(n *plan.JoinNode, left, right *relation) *relation {
+	require(len(right.pending) == 0)
+	var on []*compute.Expr
+	if n.Filter != nil {
+		b := d.binder(d.scope, d.pair(left, right))
+		b.input = nil
+		on = append(on, b.condition(n.Filter))
 	}
-	if r.node, mark = rel.Mark(r.node, other.node, on, verdict); !matching {
-		mark = compute.Test(compute.Not, mark)
+	marked, kept := rel.Mark(left.node, right.node, on, nil)
+	if n.Op.IsAnti() {
+		kept = compute.Test(compute.Not, kept)
 	}
-	r.node = rel.Filter(r.node, mark)
-	return r
-}
-
-func hasEquality(ctx *sql.Context, condition sql.Expression) bool {
-	return slices.ContainsFunc(expression.SplitConjunction(ctx, condition), func(e sql.Expression) bool {
-		_, ok := e.(*expression.Equals)
-		return ok
-	})
+	left.node = rel.Filter(marked, kept)
+	return left
 }

@@ -43,6 +43,11 @@ func (s set) sides(e *Expr) (inside, outside *Expr, ok bool) {
 	if e.Op != compute.Equal && e.Op != compute.Same {
 		return nil, nil, false
 	}
+	return s.operands(e)
+}
+
+// operands is sides for any comparison.
+func (s set) operands(e *Expr) (inside, outside *Expr, ok bool) {
 	for i, inside := range e.Args {
 		outside := e.Args[1-i]
 		others := compute.Columns(outside)
@@ -95,6 +100,9 @@ func (j *joining) plan(r request) *Step {
 	read = compute.Columns(read...)
 	leftColumns, _ := split(read, inLeft.covers)
 	rightColumns, _ := split(read, inRight.covers)
+	if len(spec.NullMatches) == 0 {
+		findOverlap(&spec, residual, inLeft, &leftColumns, &rightColumns)
+	}
 	left.outputs, right.outputs = append(left.outputs, leftColumns...), append(right.outputs, rightColumns...)
 	columns := slices.Concat(leftColumns, rightColumns)
 	if len(residual) > 0 {
@@ -121,9 +129,9 @@ func (j *joining) plan(r request) *Step {
 	}
 	spec.Left.Types, spec.Right.Types = compute.Types(left.outputs), compute.Types(right.outputs)
 
-	hashed := map[bool]string{true: "first", false: "second"}[spec.HashLeft]
+	held := map[bool]string{true: "sorting", false: "hashing"}[spec.Overlap] + " the " + map[bool]string{true: "first", false: "second"}[spec.HashLeft]
 	step := &Step{
-		Label:  fmt.Sprintf("%s join on (%s), hashing the %s", [...]string{"Inner", "Left", "Mark"}[j.kind], compute.List(on), hashed),
+		Label:  fmt.Sprintf("%s join on (%s), %s", [...]string{"Inner", "Left", "Mark"}[j.kind], compute.List(on), held),
 		Inputs: []*Step{j.left.plan(left), j.right.plan(right)},
 	}
 	step.Open = func() batch.Stream {
@@ -132,6 +140,27 @@ func (j *joining) plan(r request) *Step {
 		return join.Hash(spec, r.budget)
 	}
 	return r.finish(step, columns)
+}
+
+// findOverlap looks for one condition that bounds the left row from above by the right, and one that bounds it from
+// below, as those of BETWEEN do. It adds their operands to the columns of the two sides.
+func findOverlap(spec *join.Spec, conditions []*Expr, inLeft set, leftColumns, rightColumns *[]*Expr) {
+	var leftLow, leftHigh, rightLow, rightHigh *Expr
+	for _, e := range conditions {
+		if e.Op != compute.Less && e.Op != compute.LessOrEqual {
+			continue
+		}
+		switch left, right, ok := inLeft.operands(e); {
+		case ok && left == e.Args[0] && leftLow == nil:
+			leftLow, rightHigh = left, right
+		case ok && left == e.Args[1] && leftHigh == nil:
+			rightLow, leftHigh = right, left
+		}
+	}
+	if spec.Overlap = leftLow != nil && leftHigh != nil; spec.Overlap {
+		spec.Left.Low, spec.Left.High = placeIn(leftColumns, leftLow), placeIn(leftColumns, leftHigh)
+		spec.Right.Low, spec.Right.High = placeIn(rightColumns, rightLow), placeIn(rightColumns, rightHigh)
+	}
 }
 
 // sift adds a sieve for each key of a join's side that can have one. The keys are the first outputs.
