@@ -131,14 +131,13 @@ func (c ColumnJSON) parseType() (t batch.Type, err error) {
 	names := make([]string, len(declarables))
 	for i, candidate := range declarables {
 		names[i] = candidate.name
-		if strings.EqualFold(candidate.name, strings.TrimSpace(c.TypeName)) {
-			t.Kind = candidate.kind
-		}
 	}
 	name, err := oneOf(names...)(strings.TrimSpace(c.TypeName))
-	switch name {
-	case "":
+	if err != nil {
 		return t, fmt.Errorf("typeName %w", err)
+	}
+	t.Kind = declarables[slices.Index(names, name)].kind
+	switch name {
 	case "decimal":
 		if t.Size, err = number("precise", c.Precise, 1, batch.MaxPrecision); err == nil {
 			t.Scale, err = number("scale", c.Scale, 0, min(t.Size, batch.MaxScale))

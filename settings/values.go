@@ -10,6 +10,7 @@ import (
 	_ "time/tzdata" // zones work on hosts that have no zone database
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
@@ -165,7 +166,7 @@ var otherEncodingNames = map[string]string{
 func setEncoding(s *Settings, values []string) error {
 	name := values[len(values)-1]
 	found, err := htmlindex.Get(name)
-	if err != nil {
+	if err != nil || found == encoding.Replacement { // which stands for those that browsers refuse
 		found, _ = ianaindex.IANA.Encoding(name)
 	}
 	if other, ok := otherEncodingNames[strings.ReplaceAll(strings.ToLower(name), "_", "-")]; ok {

@@ -58,21 +58,29 @@ func Compile(pattern string) (*Pattern, error) {
 
 // check catches the slips that Java would accept and misread.
 func (p *Pattern) check(pattern string, quoted bool) error {
-	has := func(letters string) bool {
+	const months = "MM is the month and mm the minute"
+	count := func(letters string) (n int) {
 		for _, it := range p.items {
 			if strings.IndexByte(letters, it.letter) >= 0 {
-				return true
+				n++
 			}
 		}
-		return false
+		return n
 	}
+	has := func(letters string) bool { return count(letters) > 0 }
 	switch {
 	case quoted:
 		return fmt.Errorf("%q has an unclosed quote", pattern)
 	case !p.hasDate && !p.hasClock, p.hasDate && !has("y"):
 		return fmt.Errorf("%q needs a year (yyyy) or only a time of day", pattern)
 	case has("d") && !has("M"):
-		return fmt.Errorf("%q has a day but no month: MM is the month and mm the minute", pattern)
+		return fmt.Errorf("%q has a day but no month: %s", pattern, months)
+	case has("m") && p.hasDate && !has("HkKh"):
+		return fmt.Errorf("%q has minutes but no hour: %s", pattern, months)
+	case count("M") > 1 && p.hasClock && !has("m"):
+		return fmt.Errorf("%q has two months but no minutes: %s", pattern, months)
+	case count("s") > 1, has("S") && !has("s"):
+		return fmt.Errorf("%q mixes up ss, the second, and SSS, its fraction", pattern)
 	case has("D") && has("M"):
 		return fmt.Errorf("%q has DD, the day of the year: dd is the day of the month", pattern)
 	}
