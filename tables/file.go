@@ -137,16 +137,38 @@ func (f *File) columnsOf(outline Outline) ([]column, error) {
 		case declared.Constant.Given, len(outline.Fields) == 0:
 			c.field = noField
 		case outline.Keyed:
-			c.field = noField
-			if at := slices.IndexFunc(own, func(c column) bool { return strings.EqualFold(c.name, declared.Name) }); at >= 0 {
-				c.field = own[at].field
-			}
+			c.field = keyFor(declared.Name, own, outline.Fields)
 		case c.field >= len(outline.Fields):
 			return nil, fmt.Errorf("column %s has idx %d, but the file has %d columns, counted from 0", c.name, c.field, len(outline.Fields))
 		}
 		columns[i] = c
 	}
 	return f.withMetadata(columns, outline)
+}
+
+// keyFor finds the field of a declared name. A key that is spelled just so wins over one in another case.
+func keyFor(name string, own []column, fields []Field) int {
+	at := slices.IndexFunc(own, func(c column) bool { return fields[c.field].Name == name })
+	if at < 0 {
+		at = slices.IndexFunc(own, func(c column) bool { return strings.EqualFold(c.name, name) })
+	}
+	if at < 0 {
+		return noField
+	}
+	return own[at].field
+}
+
+// unreadKey finds a key that differs from a declared column's only in case, and that no column reads.
+func (k *knowledge) unreadKey(c *column) (key string, found bool) {
+	if !k.outline.Keyed || c.field < 0 {
+		return "", false
+	}
+	for i, field := range k.outline.Fields {
+		if strings.EqualFold(field.Name, c.name) && !slices.ContainsFunc(k.columns, func(c column) bool { return c.field == i }) {
+			return field.Name, true
+		}
+	}
+	return "", false
 }
 
 // Outline describes the file.

@@ -175,11 +175,15 @@ func (t *tally) result() batch.Type {
 func (r *Reader) Warnings(columns []int) []string {
 	warnings := slices.Clone(r.known.outline.Warnings)
 	for _, place := range columns {
-		if place < 0 || r.picks[place].column == nil || r.picks[place].declared != nil {
+		if place < 0 || r.picks[place].column == nil {
 			continue
 		}
 		p := r.picks[place]
-		if warning := p.evidence.Warning(p.doubt); warning != "" {
+		if p.declared != nil {
+			if key, found := r.known.unreadKey(p.column); found {
+				warnings = append(warnings, fmt.Sprintf("column %s takes the key %q, and leaves out %q", p.name, r.known.outline.Fields[p.field].Name, key))
+			}
+		} else if warning := p.evidence.Warning(p.doubt); warning != "" {
 			warnings = append(warnings, "column "+p.name+" "+warning)
 		}
 	}

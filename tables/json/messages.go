@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding/charmap"
 
@@ -59,14 +58,6 @@ func (l *layout) messageFields(messages *batch.Vector, s settings.Settings) (fie
 func (l *layout) decoder(wanted []int, s settings.Settings) tables.Decoder {
 	p := new(parser)
 	p.init(l, s, wanted)
-	if l.declared {
-		p.adopt = func(name string) *member {
-			if at := slices.IndexFunc(l.keys, func(key string) bool { return strings.EqualFold(key, name) }); at >= 0 {
-				return p.members[l.keys[at]]
-			}
-			return p.adoptWithin(s.MaxColumns, name)
-		}
-	}
 	return p.parseMessages
 }
 

@@ -63,9 +63,22 @@ func (p *parser) init(l *layout, s settings.Settings, fields []int) {
 		}
 		p.wanted, p.out.Cols = append(p.wanted, p.members[l.keys[field]]), append(p.out.Cols, new(batch.Vector))
 	}
+	if l.declared && !p.learning {
+		p.adopt = p.adoptInAnyCase
+	}
 	if p.out.Origin = p; l.changes {
 		p.initEnvelope()
 	}
+}
+
+// adoptInAnyCase takes a new key for that of a declared column, if only their case differs.
+func (p *parser) adoptInAnyCase(name string) *member {
+	sameName := func(key string) bool { return strings.EqualFold(key, name) }
+	isDeclared := func(c settings.Column) bool { return sameName(c.Name) }
+	if at := slices.IndexFunc(p.keys, sameName); at >= 0 && slices.ContainsFunc(p.settings.Declared, isDeclared) {
+		return p.members[p.keys[at]]
+	}
+	return p.adoptWithin(p.settings.MaxColumns, name)
 }
 
 func (p *parser) parse(block blocks.Block, emit batch.Emit) error {

@@ -269,3 +269,21 @@ func TestObjectsThatAreAllBadStayObjects(t *testing.T) {
 		t.Errorf("got %s, %v, %v", got, got.Faults, err)
 	}
 }
+
+func TestDeclaredColumnsAmongKeysThatDifferInCase(t *testing.T) {
+	declare := func(names ...string) string {
+		return `defaultLineSchemaJson=[{"typeName":"text","column":"` + strings.Join(names, `"},{"typeName":"text","column":"`) + `"}]`
+	}
+	const both = `{"e":"trade","E":17}`
+	if got, err := read(t.Context(), "t.jsonl", both, declare("E")); err != nil || got.String() != "E text\n17" ||
+		!slices.Equal(got.Warnings, []string{`column E takes the key "E", and leaves out "e"`}) {
+		t.Errorf("got %s, %q, %v", got, got.Warnings, err)
+	}
+	if got, err := read(t.Context(), "t.jsonl", both, declare("e", "E_2")); err != nil || got.String() != "e text|E_2 text\ntrade|17" || len(got.Warnings) > 0 {
+		t.Errorf("got %s, %q, %v", got, got.Warnings, err)
+	}
+	late := strings.Repeat(`{"id":1,"x":0}`+"\n", 9) + `{"ID":2,"x":0,"X":0}` + "\n" + `{"id":3,"ID":4}`
+	if got, err := read(t.Context(), "t.jsonl", late, declare("id"), "blockSize=50"); err != nil || len(got.Rows) != 10 || got.Rows[9] != "2" || len(got.Faults) != 1 {
+		t.Errorf("got %s, %v, %v", got, got.Faults, err)
+	}
+}

@@ -66,10 +66,13 @@ func writeObjects(ctx context.Context, out tables.Output) error {
 // spellKeys gives what precedes each column's value. A repeated name gets a number, as most readers keep one value for a key.
 func spellKeys(columns []batch.Column) [][]byte {
 	keys := make([][]byte, len(columns))
-	taken := map[string]bool{}
+	taken, given := map[string]bool{}, map[string]bool{}
+	for _, column := range columns {
+		given[column.Name] = true
+	}
 	for i, column := range columns {
 		name := column.Name
-		for n := 2; taken[name]; n++ {
+		for n := 2; taken[name] || name != column.Name && given[name]; n++ {
 			name = column.Name + "_" + strconv.Itoa(n)
 		}
 		if taken[name] = true; i > 0 {

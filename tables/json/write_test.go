@@ -58,3 +58,15 @@ func TestAppendStringReadsBack(t *testing.T) {
 		}
 	})
 }
+
+func TestARepeatedNameTakesNoOtherColumnsKey(t *testing.T) {
+	columns := []batch.Column{{Name: "a"}, {Name: "a"}, {Name: "a_2"}}
+	b := batch.New(columns)
+	b.Rows = 1
+	for i, value := range []string{"x", "y", "z"} {
+		b.Cols[i].AppendString(value)
+	}
+	if got, want := write(t, "t.jsonl", columns, b), `{"a":"x","a_3":"y","a_2":"z"}`+"\n"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
