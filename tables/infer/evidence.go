@@ -28,6 +28,8 @@ const (
 	grouped      // 1 234, the same under both readings
 	looseGroups  // 555 123 456 or 1,23,456, which may be a number or a code
 	labels       // (5) or 5-
+	bracketed    // (10,20) or (3.14), which among their like may be points or references
+	unbracketed  // any other number
 	someFraction // of a number, under its only reading
 
 	dates      // 2024-03-01
@@ -49,12 +51,18 @@ func (s signs) has(some signs) bool { return s&some != 0 }
 func (s signs) rank() int {
 	switch {
 	case s.has(obstructed):
-		return 2
+		return 3
 	case s.has(labels):
+		return 2
+	case s.has(bracketed):
 		return 1
 	}
 	return 0
 }
+
+func (s signs) onlyBracketed() bool { return s&(bracketed|unbracketed) == bracketed }
+
+func (s signs) mayBeLabels() bool { return s.has(labels) || s.onlyBracketed() }
 
 // decimalSep is the separator that the signs prove, or 0.
 func (s signs) decimalSep() byte {
@@ -188,11 +196,17 @@ func plainForm(cells *batch.Vector, row int) uint8 {
 
 func (e *Evidence) observeNumber(style *Style, cell []byte, mark batch.Mark) bool {
 	inner, sign := style.unwrap(cell, mark)
-	isNumber := e.observeDigits(style, inner, sign, mark)
-	if isNumber && sign.mayBeLabel(inner) {
+	switch {
+	case !e.observeDigits(style, inner, sign, mark):
+		return false
+	case sign.mayBeLabel(inner):
 		e.Merge(Evidence{seen: labels, example: string(cell)})
+	case sign.bracketed && !bytes.ContainsFunc(inner[:len(inner)-len(".00")], isMark):
+		e.Merge(Evidence{seen: bracketed, example: string(cell)})
+	default:
+		e.seen |= unbracketed
 	}
-	return isNumber
+	return true
 }
 
 func (e *Evidence) observeDigits(style *Style, cell []byte, s sign, mark batch.Mark) bool {

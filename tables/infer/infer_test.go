@@ -102,6 +102,11 @@ func TestInference(t *testing.T) {
 		{"", "(1.234)|2", "text? decimalSep"},
 		{"", "1.5|(1)|(2.25)", "text? decimalSep"},
 		{"", "(1,2)|(3,4)", "text? decimalSep"},
+		{"", "(10,20)|(30,45)", "text? decimalSep"},
+		{"", "(3.14)|(2.10)", "text? decimalSep"},
+		{"", "(10,20)|5,00", "decimal(18,2) -10.20|5.00"},
+		{"", "(1,234.50)|(2.10)", "decimal(18,2) -1234.50|-2.10"},
+		{"decimalSep=,", "(10,20)", "decimal(18,2) -10.20"},
 		{"", "12-|13.5", "text? decimalSep"},
 		{"", "- 5|2.5", "text? decimalSep"},
 		{"", "(020)|1.5", "text (020)|1.5"},
@@ -115,6 +120,10 @@ func TestInference(t *testing.T) {
 		{"", "$1.50|12%", "text $1.50|12%"},
 		{"dropUnits=$", "$1,234.50|($5.00)|$(2)|-$7| $ - |3", "decimal(18,2) 1234.50|-5.00|-2.00|-7.00|0.00|3.00"},
 		{"dropUnits=€ dropUnits=% colSep=;", "-12,5 €|2.500 €|19 %|1,00- €", "decimal(18,2) -12.50|2500.00|19.00|-1.00"},
+		{"dropUnits=m", "5 m|7 mm", "text 5 m|7 mm"},
+		{"dropUnits=m dropUnits=mm", "5 m|7mm", "bigint 5|7"},
+		{"dropUnits=$ dropUnits=USD", "$5 USD|USD -", "bigint 5|0"},
+		{"dropUnits=kg", "5 kg|- kg", "text 5 kg|- kg"},
 		{"dropUnits=$", "$1|€1", "text $1|€1"},
 		{"", "２０２４年３月２日|2024년 3월 1일|2024. 03. 01.|2024-Mar-01", "date 2024-03-02|2024-03-01|2024-03-01|2024-03-01"},
 		{"", "Fri Mar 01 09:30:00 UTC 2024|Fri Mar  1 09:30:00 2024|17-JUN-2003 01.30.00.000000000 PM", "datetime 2024-03-01 09:30:00|2024-03-01 09:30:00|2003-06-17 13:30:00"},
@@ -143,7 +152,7 @@ func TestAWarningShowsWhatKeepsAColumnText(t *testing.T) {
 	for cells, want := range map[string]string{
 		"1.5|-|2": "nullFormat=- ", "2024-03-01|0000-00-00": "nullFormat=0000-00-00", "NaN|1.5": "nullFormat=NaN", "true|#N/A": "nullFormat=#N/A",
 		"$1,234.50|($5.00)": "dropUnits=$ ", "12,5 €|3": "dropUnits=€", "12.5%": "dropUnits=%", "1200元": "dropUnits=元", "5 EUR": "dropUnits=EUR",
-		"+1.50|-2.00": "declare", "1|qty|2": "header", "(1)|2": `"(1)"`,
+		"+1.50|-2.00": "declare", "1|qty|2": "header", "(1)|2": `"(1)"`, "(10,20)": `"(10,20)"`, "(1.50)|(2)": `"(2)"`,
 		"-|-": "", "1|-|word": "", "12a|1": "", "+4790000002": "", "1,234|word": "", "$1 off": "", "qty": "", "1.5|2": "",
 	} {
 		style, evidence := styleOf(t, ""), Evidence{Heading: "qty"}

@@ -29,7 +29,7 @@ func (e *Evidence) Warning(doubt string) string {
 	case e.seen.has(obstructed):
 	case doubt == "":
 		return ""
-	case e.seen.has(labels) && doubt == "decimalSep":
+	case e.seen.mayBeLabels() && doubt == "decimalSep":
 		return fmt.Sprintf("stays text because values such as %s can be read in more than one way; set %s to read them as numbers", Quote(example), doubt)
 	default:
 		return fmt.Sprintf("stays text because its values can be read in more than one way; set %s to choose", doubt)
@@ -84,11 +84,7 @@ func unitOf(cell []byte) string {
 	unit := string(bytes.TrimFunc(cell, func(letter rune) bool {
 		return strings.ContainsRune("0123456789.,'’()-−", letter) || unicode.IsSpace(letter)
 	}))
-	isSign := func(letter rune) bool {
-		return unicode.Is(unicode.Sc, letter) || strings.ContainsRune("%％‰元円원", letter)
-	}
-	codes := [...]string{"USD", "EUR", "GBP", "CHF", "JPY", "CNY", "RMB", "HKD", "CAD", "AUD", "INR", "kr", "zł", "Kč"}
-	if len(unit) > len("万元") || !strings.ContainsFunc(unit, isSign) && !slices.Contains(codes[:], unit) {
+	if len(unit) > len("万元") || !isCurrency(unit) && !strings.ContainsAny(unit, "%％‰") {
 		return ""
 	}
 	var n number

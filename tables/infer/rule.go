@@ -3,6 +3,7 @@ package infer
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"math"
 	"slices"
 	"strconv"
@@ -127,11 +128,8 @@ func (r Rule) appendJSON(to *batch.Vector, cell []byte, mark batch.Mark) bool {
 	case mark == batch.Spelled && r.Declared:
 		return false
 	default:
-		var quoted bytes.Buffer
-		encoder := json.NewEncoder(&quoted)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(string(cell)) // a string always has a JSON form
-		to.AppendBytes(bytes.TrimSpace(quoted.Bytes()))
+		quoted, _ := jsontext.AppendQuote(nil, cell) // cells are valid UTF-8
+		to.AppendBytes(quoted)
 	}
 	return true
 }

@@ -66,7 +66,7 @@ func (e *Evidence) decimalSep(style *Style, peers signs) (separator byte, settle
 	case seen.has(looseGroups) && !seen.has(someFraction|commaEither) && !style.semicolons:
 		return 0, false
 	case proven != 0:
-		return proven, true
+		return proven, !(seen | peers&unbracketed).onlyBracketed() // a declared number can still go by it
 	case !seen.has(pointEither | commaEither):
 		if seen.has(grouped) {
 			return '.', true
