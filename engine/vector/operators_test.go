@@ -178,6 +178,23 @@ func TestJoinsAgreeWhicheverSideIsHashed(t *testing.T) {
 	}
 }
 
+func TestSmallTablesAreJoinedThroughTheLargeOneThatLinksThem(t *testing.T) {
+	orders, o := source(9, 9000, 2000, 1)
+	customers, c := source(10, 2000, 3, 1)
+	suppliers, s := source(11, 2000, 3, 1)
+	want := 0
+	for _, order := range orders {
+		if order.id < 2000 && customers[order.key].key == suppliers[order.id].key {
+			want++
+		}
+	}
+	joined := rel.Filter(rel.Product(rel.Product(o, c), s), compute.Test(compute.Equal, c.Columns[1], s.Columns[1]),
+		compute.Test(compute.Equal, o.Columns[1], c.Columns[0]), compute.Test(compute.Equal, o.Columns[0], s.Columns[0]))
+	if got, err := read(t, joined, o.Columns[:1], 2<<20, 2); err != nil || len(got) != want {
+		t.Errorf("%v: %d rows, want %d", err, len(got), want)
+	}
+}
+
 func TestSpillingNamesTheFolderItCannotUse(t *testing.T) {
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
 	_, s := source(5, 20_000, 100, 1)

@@ -80,6 +80,7 @@ func (p *product) order(more []*Expr) Node {
 		}
 	}
 	links := linksOf(conditions, owners)
+	markCycles(links)
 	for len(parts) > 1 {
 		first, second, rows := smallestJoin(parts, links)
 		a, b := parts[first], parts[second]
@@ -111,6 +112,32 @@ type link struct {
 	// sides has the parts that each operand of an equality reads, and values a guess at how many distinct ones they have.
 	sides  [2][]*sized
 	values float64
+	// closesCycle keeps the link from deciding which parts are joined next.
+	closesCycle bool
+}
+
+// pairs reports whether the link is an equality between two parts.
+func (l *link) pairs() bool { return len(l.sides[0]) == 1 && len(l.sides[1]) == 1 }
+
+// markCycles finds the links between tables that larger ones already connect. Such a link seldom compares keys:
+// customers and suppliers of one nation, say, are far more pairs than the orders between them.
+func markCycles(links []*link) {
+	size := func(l *link) float64 { return max(l.sides[0][0].size.unfiltered, l.sides[1][0].size.unfiltered) }
+	links = slices.DeleteFunc(slices.Clone(links), func(l *link) bool { return !l.pairs() })
+	slices.SortStableFunc(links, func(a, b *link) int { return cmp.Compare(size(b), size(a)) })
+	joinedTo := map[*sized]*sized{}
+	root := func(part *sized) *sized {
+		for joinedTo[part] != nil {
+			part = joinedTo[part]
+		}
+		return part
+	}
+	for _, l := range links {
+		a, b := root(l.sides[0][0]), root(l.sides[1][0])
+		if l.closesCycle = a == b; !l.closesCycle {
+			joinedTo[a] = b
+		}
+	}
 }
 
 func linksOf(conditions []*Expr, owners map[*Expr]*sized) (links []*link) {
@@ -157,14 +184,15 @@ func (l *link) merge(a, b, joined *sized) {
 
 // smallestJoin picks among the pairs of parts that an equality links, or failing those among all.
 func smallestJoin(parts []*sized, links []*link) (first, second int, rows float64) {
-	values := map[[2]int]float64{}
+	values, proposed := map[[2]int]float64{}, map[[2]int]bool{}
 	for _, l := range links {
-		if len(l.sides[0]) == 1 && len(l.sides[1]) == 1 {
+		if l.pairs() {
 			i, j := slices.Index(parts, l.sides[0][0]), slices.Index(parts, l.sides[1][0])
 			pair := [2]int{min(i, j), max(i, j)}
-			values[pair] = max(values[pair], l.values)
+			values[pair], proposed[pair] = max(values[pair], l.values), proposed[pair] || !l.closesCycle
 		}
 	}
+	maps.DeleteFunc(values, func(pair [2]int, _ float64) bool { return !proposed[pair] })
 	if len(values) == 0 {
 		bySize := make([]int, len(parts))
 		for i := range bySize {
