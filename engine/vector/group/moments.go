@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/parquet-go/bitpack/unsafecast"
+
 	"ccvfs/batch"
 	"ccvfs/batch/column"
 	"ccvfs/engine/exact/series"
@@ -15,94 +17,92 @@ var MomentsType = batch.Type{Kind: batch.Bytes}
 
 // MomentsIn reads a row of states.
 func MomentsIn(states *batch.Vector, row int) series.Moments {
-	m := decodeMoments(states, row)
-	return series.Moments{Count: m.count, Mean: m.mean.high, Squares: m.squares.high}
+	count, mean, squares := decodeMoments(states, row)
+	return series.Moments{Count: count, Mean: mean.high, Squares: squares.high}
 }
 
 // moments takes the rows of one part in order, and merges the parts in twice the precision, as doubleSum does.
 type moments struct {
 	Aggregate
-	groups []runningMoments
+	earlier []preciseMoments
+	latest  []partMoments // empty while only states come
+	spans   []batch.Span
 }
 
-type runningMoments struct {
-	part    int64
-	inPart  series.Moments
-	earlier preciseMoments
+type partMoments struct {
+	part int64
+	series.Moments
 }
 
-func (r *runningMoments) endPart() {
-	r.earlier.merge(preciseMoments{r.inPart.Count, precise{high: r.inPart.Mean}, precise{high: r.inPart.Squares}})
-	r.inPart = series.Moments{}
+func (m *moments) endPart(id int) {
+	if latest := &m.latest[id]; latest.Count > 0 {
+		m.earlier[id].merge(latest.Count, precise{high: latest.Mean}, precise{high: latest.Squares})
+		latest.Moments = series.Moments{}
+	}
 }
 
 func (m *moments) add(u *update) {
-	m.groups = column.Extend(m.groups, u.groups)
+	m.earlier = column.Extend(m.earlier, u.groups)
 	v, part := u.rows.Cols[m.Column], u.rank/flow.Rank(1)
 	if v.Type == MomentsType {
 		for row, id := range u.ids {
-			m.groups[id].earlier.merge(decodeMoments(v, row))
+			m.earlier[id].merge(decodeMoments(v, row))
 		}
 		return
 	}
+	m.latest = column.Extend(m.latest, u.groups)
 	for row, id := range u.ids {
-		g := &m.groups[id]
-		if g.part != part {
-			g.endPart()
-			g.part = part
+		latest := &m.latest[id]
+		if latest.part != part {
+			m.endPart(int(id))
+			latest.part = part
 		}
 		if !v.Nulls.Has(row) {
-			g.inPart = g.inPart.Merge(series.MomentsOf(v.Floats[row]))
+			latest.Moments = latest.Merge(series.MomentsOf(v.Floats[row]))
 		}
 	}
 }
 
+// result has the states as they lie in memory.
 func (m *moments) result() *batch.Vector {
-	v := &batch.Vector{Type: MomentsType}
-	column.Reserve(v, len(m.groups), 8*momentsWords*len(m.groups))
-	for id := range m.groups {
-		m.groups[id].endPart()
-		start := len(v.Data)
-		for _, f := range m.groups[id].earlier.words() {
-			v.Data = binary.NativeEndian.AppendUint64(v.Data, math.Float64bits(*f))
-		}
-		v.EndValue(start)
+	for id := range m.latest {
+		m.endPart(id)
 	}
-	return v
+	for id := len(m.spans); id < len(m.earlier); id++ {
+		m.spans = append(m.spans, batch.Span{Start: uint32(id * stateBytes), End: uint32((id + 1) * stateBytes)})
+	}
+	return &batch.Vector{Type: MomentsType, Spans: m.spans[:len(m.earlier)], Data: unsafecast.Slice[byte](m.earlier)}
 }
 
-func (m *moments) footprint() int64 { return int64(120 * len(m.groups)) }
-func (m *moments) reset()           { m.groups = m.groups[:0] }
+func (m *moments) footprint() int64 { return int64((stateBytes+8)*len(m.earlier) + 32*len(m.latest)) }
+func (m *moments) reset()           { m.earlier, m.latest = m.earlier[:0], m.latest[:0] }
 
+// preciseMoments is handed on field by field, which keeps it in registers.
 type preciseMoments struct {
 	count         float64
 	mean, squares precise
 }
 
-const momentsWords = 5
+const stateBytes = 40
 
-func (m *preciseMoments) words() [momentsWords]*float64 {
-	return [...]*float64{&m.count, &m.mean.high, &m.mean.low, &m.squares.high, &m.squares.low}
-}
-
-func decodeMoments(states *batch.Vector, row int) (m preciseMoments) {
+func decodeMoments(states *batch.Vector, row int) (count float64, mean, squares precise) {
 	if states.Nulls.Has(row) {
-		return m
+		return 0, precise{}, precise{}
 	}
-	for i, f := range m.words() {
-		*f = math.Float64frombits(binary.NativeEndian.Uint64(states.Bytes(row)[8*i:]))
-	}
-	return m
+	state := (*[stateBytes]byte)(states.Bytes(row))
+	word := func(i int) float64 { return math.Float64frombits(binary.NativeEndian.Uint64(state[8*i:])) }
+	return word(0), precise{word(1), word(2)}, precise{word(3), word(4)}
 }
 
-func (m *preciseMoments) merge(b preciseMoments) {
+func (m *preciseMoments) merge(count float64, mean, squares precise) {
 	if m.count == 0 {
-		*m = b
-	} else if b.count > 0 {
-		count, gap := m.count+b.count, b.mean.plus(precise{-m.mean.high, -m.mean.low})
-		shift := gap.times(ratio(b.count, count))
-		*m = preciseMoments{count, m.mean.plus(shift), m.squares.plus(b.squares).plus(gap.times(shift).times(precise{high: m.count}))}
+		m.mean, m.squares = mean, squares
+	} else if count > 0 {
+		gap := mean.plus(precise{-m.mean.high, -m.mean.low})
+		shift := gap.times(ratio(count, m.count+count))
+		m.mean, m.squares = m.mean.plus(shift), m.squares.plus(squares).plus(gap.times(shift).times(precise{high: m.count}))
 	}
+	m.count += count
 }
 
 // precise is a double and what that lost to rounding.
@@ -118,10 +118,12 @@ func ratio(a, b float64) precise { return precise{a / b, math.FMA(-(a/b), b, a) 
 
 func (a precise) plus(b precise) precise {
 	sum := exactly(a.high, b.high)
-	return exactly(sum.high, sum.low+a.low+b.low)
+	low := sum.low + a.low + b.low
+	high := sum.high + low
+	return precise{high, low - (high - sum.high)}
 }
 
 func (a precise) times(b precise) precise {
 	product := float64(a.high * b.high) // the conversion keeps it from being fused
-	return exactly(product, math.FMA(a.high, b.high, -product)+a.high*b.low+a.low*b.high)
+	return precise{product, math.FMA(a.high, b.high, -product) + a.high*b.low + a.low*b.high}
 }
