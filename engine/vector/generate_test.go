@@ -65,6 +65,7 @@ var grammar = map[string][]string{
 	"side": {"u", "u", "(SELECT * FROM u c WHERE <test:c> AND c.k = 1 AND c.n > 0)", "(SELECT * FROM u ORDER BY id DESC LIMIT 20)"},
 	"subtest": {"EXISTS (SELECT 1 FROM u b WHERE <on>)", "NOT EXISTS (SELECT 1 FROM u b WHERE <on>)", "a.n IN (SELECT <int:b> FROM u b <where:b>)",
 		"a.s NOT IN (SELECT b.code FROM u b <where:b>)", "a.n NOT IN (SELECT b.id FROM u b WHERE <on>)", "a.price IN (SELECT b.n FROM u b WHERE b.k = a.k)",
+		"(a.k, a.code) IN (SELECT b.k, b.s FROM u b <where:b>)", "(a.flag, <exact:a>) IN (SELECT b.flag, <int:b> FROM u b WHERE <on>)", "(a.k, a.n) NOT IN (SELECT b.k, b.id FROM u b)",
 		"a.price > (SELECT AVG(b.price) FROM u b <where:b>)", "a.n < (SELECT MAX(b.n) FROM u b WHERE <on>)", "(SELECT COUNT(*) FROM u b WHERE <on>) < 2",
 		"(SELECT CONCAT(GROUP_CONCAT(b.k), BIT_AND(b.id)) FROM u b WHERE b.n = a.n) > '1'", "a.k IN (SELECT RANK() OVER (ORDER BY b.k) FROM u b WHERE <on>)",
 		"a.s = (SELECT b.s FROM u b WHERE b.id = a.n)", "a.k = (SELECT b.k FROM u b WHERE <on> ORDER BY b.id DESC LIMIT 1)", "EXISTS (SELECT 1 FROM u b <where:b>)",

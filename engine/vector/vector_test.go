@@ -160,6 +160,7 @@ func TestCommonQueriesRunWhollyOnBatches(t *testing.T) {
 		"SELECT t.id FROM t JOIN (SELECT k, SUM(price) AS total FROM t GROUP BY k ORDER BY total DESC LIMIT 3) top ON t.k = top.k ORDER BY t.id",
 		"WITH a AS (SELECT k, s FROM t UNION ALL SELECT k, s FROM u) SELECT DISTINCT s FROM a WHERE k > 0 ORDER BY s",
 		"SELECT id FROM t WHERE n NOT IN (SELECT id FROM u) AND EXISTS (SELECT 1 FROM u WHERE u.k = t.k AND u.id <> t.id) ORDER BY id",
+		"SELECT id FROM t WHERE (code, ts) IN (SELECT code, MAX(ts) FROM t GROUP BY code) AND id > 0 ORDER BY id",
 		"SELECT id, (SELECT COUNT(*) FROM u WHERE u.k = t.k) FROM t WHERE price < (SELECT AVG(price) FROM u WHERE u.code = t.code) ORDER BY id",
 		"SELECT t.id, u.id FROM t LEFT JOIN u ON t.n = u.id WHERE t.price > (SELECT AVG(price) FROM t) ORDER BY 1, 2",
 	} {

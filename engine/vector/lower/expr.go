@@ -165,7 +165,7 @@ func (b *binder) kernel(e sql.Expression) *compute.Expr {
 	case *plan.ExistsSubquery:
 		return b.exists(e.Query)
 	case *plan.InSubquery:
-		return b.inSubquery(args[0], args[1])
+		return b.inSubquery(args[1], args[0])
 	case *scalar.Call:
 		if kernel := b.ofJSON(e); kernel != nil {
 			return kernel

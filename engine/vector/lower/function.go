@@ -62,7 +62,7 @@ func (b *binder) function(e *scalar.Call) *compute.Expr {
 	case e.Name == "unplanned":
 		return b.expr(e.Args[0]).Expr
 	case e.Name == "in subquery":
-		return b.inSubquery(e.Args[0], e.Args[1])
+		return b.inSubquery(e.Args[1], e.Args[0])
 	case e.Name == "like":
 		if escape, _ := word(e.Args[2]); escape == `\` {
 			return b.like(e.Args[0], e.Args[1])

@@ -101,7 +101,7 @@ func (d *draft) filter(r *relation, condition sql.Expression) *relation {
 	isJoin := rel.IsProduct(r.node) // whose conditions have no order, and must stay equalities to be hashed
 	for _, e := range expression.SplitConjunction(d.ctx, condition) {
 		b.correlated = false
-		switch lowered := b.condition(e); {
+		switch lowered := b.conjunct(e); {
 		case b.correlated:
 			r.pending = append(slices.Clip(r.pending), lowered)
 		case len(r.pending) > 0 && !isJoin:

@@ -10,6 +10,7 @@ import (
 
 	"ccvfs/batch"
 	"ccvfs/engine/boxing"
+	"ccvfs/engine/exact/scalar"
 	"ccvfs/engine/vector/compute"
 	"ccvfs/engine/vector/flow"
 	"ccvfs/engine/vector/group"
@@ -46,14 +47,28 @@ func (b *binder) exists(query *plan.Subquery) *compute.Expr {
 	return b.mark(inner, nil)
 }
 
-func (b *binder) inSubquery(subject, query sql.Expression) *compute.Expr {
+// conjunct lowers a condition that rows must meet. Only there is IN of several columns
+// a join on keys: telling false from NULL would take a test of every pair.
+func (b *binder) conjunct(e sql.Expression) *compute.Expr {
+	if call, ok := e.(*scalar.Call); ok && call.Name == "any =" {
+		last := len(call.Args) - 1
+		return b.inSubquery(call.Args[last].(*plan.ExistsSubquery).Query, call.Args[:last]...)
+	}
+	return b.condition(e)
+}
+
+func (b *binder) inSubquery(query sql.Expression, subjects ...sql.Expression) *compute.Expr {
 	require(b.reachable == nil) // the subject may be of the other side
 	correlated := b.correlated
 	b.correlated = false
-	sought, inner := b.expr(subject), b.subquery(query)
-	require(!b.correlated && !inner.aggregated && !inner.onlyFirst && len(inner.outputs) == 1)
+	sought, inner := b.exprs(subjects), b.subquery(query)
+	require(!b.correlated && !inner.aggregated && !inner.onlyFirst && len(inner.outputs) == len(sought))
 	b.correlated = correlated
-	return b.mark(inner, b.comparison(compute.Equal, sought, inner.outputs[0]))
+	equal := b.comparison(compute.Equal, sought[0], inner.outputs[0])
+	for i := 1; i < len(sought); i++ {
+		equal = compute.Test(compute.And, equal, b.comparison(compute.Equal, sought[i], inner.outputs[i]))
+	}
+	return b.mark(inner, equal)
 }
 
 func (b *binder) mark(inner *relation, verdict *compute.Expr) (mark *compute.Expr) {
