@@ -128,12 +128,12 @@ func (t *Table) scan(ctx context.Context, scan Scan, verbatim bool) (batch.Strea
 		return nil, err
 	}
 	promising, err := t.sampleLeaders(ctx, members)
-	if err != nil {
-		return nil, err
-	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(before) != len(t.columns) || !t.matches(scan) {
+	if t.gained = t.gained || len(before) != len(t.columns); err != nil {
+		return nil, err
+	}
+	if t.gained || !t.matches(scan) {
 		t.outgrown = promising
 		return nil, tables.ErrGuess
 	}

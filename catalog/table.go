@@ -38,6 +38,8 @@ type Table struct {
 	trusted *tables.Schema
 	// outgrown says that such a scan could not begin, as its leaders changed the columns.
 	outgrown bool
+	// gained says that a scan has found columns that its plan's * lacks. Until Verify, the plan's other scans fail too.
+	gained bool
 }
 
 // Column is a column of a table.

@@ -13,8 +13,8 @@ import (
 // cannot fail with tables.ErrGuess. It costs one pass, once for each version of a file.
 func (t *Table) Verify(ctx context.Context, scan Scan) (stale bool, err error) {
 	t.mu.Lock()
-	before, outgrown := t.columns, t.outgrown
-	t.outgrown = false
+	before, outgrown, gained := t.columns, t.outgrown, t.gained
+	t.outgrown, t.gained = false, false
 	t.mu.Unlock()
 	if outgrown {
 		return true, nil
@@ -38,7 +38,7 @@ func (t *Table) Verify(ctx context.Context, scan Scan) (stale bool, err error) {
 	if t.trusted != nil && t.trusted != t.schema {
 		t.trusted, stale = nil, true
 	}
-	return stale || !slices.Equal(before, t.columns) || !t.matches(scan), err
+	return stale || gained || !slices.Equal(before, t.columns) || !t.matches(scan), err
 }
 
 // verify goes on until the types settle, since widening for one file makes a new guess about the others.

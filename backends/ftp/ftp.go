@@ -35,14 +35,19 @@ func (*Driver) Traits() remote.Traits {
 }
 
 // enter changes to dir, and checks that no link has led out of the root.
-func (d *Driver) enter(c *conn, dir string) (err error) {
-	if c.realRoot == "" {
-		if c.realRoot, err = c.changeDir(d.root); err != nil {
-			return err
-		}
-	}
+func (d *Driver) enter(c *conn, dir string) error {
 	resolved, err := c.changeDir(dir)
-	if err != nil {
+	if err == nil && dir == d.root {
+		c.realRoot = resolved
+	}
+	if err != nil || c.realRoot != "" && remote.Confine(c.realRoot, resolved) == nil {
+		return err
+	}
+	// The root may be a link, and lead elsewhere by now.
+	if c.realRoot, err = c.changeDir(d.root); err != nil {
+		return err
+	}
+	if resolved, err = c.changeDir(dir); err != nil {
 		return err
 	}
 	return remote.Confine(c.realRoot, resolved)
@@ -51,7 +56,9 @@ func (d *Driver) enter(c *conn, dir string) (err error) {
 // List leaves out links, since FTP cannot tell where one leads.
 func (d *Driver) List(ctx context.Context, dir string) (entries []backends.Entry, err error) {
 	err = d.pool.use(ctx, func(c *conn) error {
-		if err := d.enter(c, dir); err != nil {
+		if err := d.enter(c, dir); refused(err) {
+			return d.whyShut(c, dir, err)
+		} else if err != nil {
 			return err
 		}
 		entries, err = c.list(dir)
@@ -60,13 +67,37 @@ func (d *Driver) List(ctx context.Context, dir string) (entries []backends.Entry
 	return entries, err
 }
 
+// whyShut tells a folder that is forbidden from one that is missing, which a glob would pass over. Both get the same reply.
+func (d *Driver) whyShut(c *conn, dir string, refusal error) error {
+	if dir == d.root {
+		return refusal
+	}
+	if err := d.enter(c, path.Dir(dir)); refused(err) {
+		return d.whyShut(c, path.Dir(dir), refusal)
+	} else if err != nil {
+		return err
+	}
+	lines, err := c.lines()
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(lines, func(line *ftp.Entry) bool { return line.Name == path.Base(dir) && line.Type == ftp.EntryTypeFolder }) {
+		return denied(refusal)
+	}
+	return refusal
+}
+
+// lines lists the current folder, with its hidden files.
+func (c *conn) lines() ([]*ftp.Entry, error) {
+	if c.IsTimePreciseInList() {
+		return c.List("")
+	}
+	return c.List("-a")
+}
+
 // list describes the current folder, which is dir.
 func (c *conn) list(dir string) (entries []backends.Entry, err error) {
-	withHidden := "-a"
-	if c.IsTimePreciseInList() {
-		withHidden = ""
-	}
-	lines, err := c.List(withHidden)
+	lines, err := c.lines()
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -19,11 +19,9 @@ import (
 
 // Driver is one folder of one server.
 type Driver struct {
-	pool *pool
-	root string
-
-	mu       sync.Mutex
-	realRoot string
+	pool     *pool
+	root     string
+	realRoot atomic.Pointer[string] // when it was last looked at
 }
 
 // New touches no network. No link is followed out of root.
@@ -38,28 +36,22 @@ func (*Driver) Traits() remote.Traits {
 
 // confine gives the real path of name, if that is within the root.
 func (d *Driver) confine(s *session, name string) (string, error) {
-	root, err := d.resolveRoot(s)
-	if err != nil || name == d.root {
-		return root, err
-	}
 	resolved, err := s.RealPath(name)
 	if err != nil {
 		return "", err
 	}
+	if name == d.root {
+		d.realRoot.Store(&resolved)
+		return resolved, nil
+	}
+	if known := d.realRoot.Load(); known != nil && remote.Confine(*known, resolved) == nil {
+		return resolved, nil
+	}
+	root, err := d.confine(s, d.root) // it may be a link, and lead elsewhere by now
+	if err != nil {
+		return "", err
+	}
 	return resolved, remote.Confine(root, resolved)
-}
-
-func (d *Driver) resolveRoot(s *session) (string, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.realRoot != "" {
-		return d.realRoot, nil
-	}
-	root, err := s.RealPath(d.root)
-	if err == nil {
-		d.realRoot = root
-	}
-	return root, err
 }
 
 // inspect runs look while it checks that name is within the root, which saves a round trip.

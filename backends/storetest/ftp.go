@@ -81,7 +81,7 @@ func (s *ftpSession) do(verb, argument string) (reply string, err error) {
 	case !s.loggedIn:
 		return "530 login incorrect: " + argument, nil // which the client must not repeat
 	case verb == "SIZE", verb == "MDTM", verb == "CWD", verb == "RNFR", verb == "RETR":
-		if missing != nil || info.IsDir() != (verb == "CWD") {
+		if missing != nil || info.IsDir() != (verb == "CWD") || info.Mode().Perm() == 0 {
 			return "", fs.ErrNotExist
 		}
 	}

@@ -26,7 +26,7 @@ func Conform(t *testing.T, open func(*testing.T) (backends.Store, Place)) {
 	for name, test := range map[string]func(subject){
 		"Listing": testListing, "OddNames": testOddNames, "Missing": testMissing, "Ranges": testRanges,
 		"Publish": testPublish, "Discard": testDiscard, "Replacement": testReplacement, "Cancel": testCancel,
-		"Growth": testGrowth, "Links": testLinks,
+		"Growth": testGrowth, "Links": testLinks, "LinkedRoot": testLinkedRoot,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -363,4 +363,18 @@ func testLinks(s subject) {
 	if left, err := os.ReadDir(outside); err != nil || len(left) != 1 || left[0].Name() != "secret" {
 		s.Errorf("outside the root there is now %v, %v", left, err)
 	}
+}
+
+// A source is often a link that is pointed at each new release.
+func testLinkedRoot(s subject) {
+	if !s.place.Links {
+		return
+	}
+	s.write("in/file", []byte("first"))
+	release := s.place.Dir + "-next"
+	defer os.RemoveAll(release)
+	s.must(errors.Join(os.MkdirAll(release+"/in", 0o777), os.WriteFile(release+"/in/new", []byte("second"), 0o644)))
+	s.must(errors.Join(os.RemoveAll(s.place.Dir), os.Symlink(filepath.Base(release), s.place.Dir)))
+	s.lists("in", "in/new")
+	s.holds("in/new", []byte("second"))
 }

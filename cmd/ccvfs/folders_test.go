@@ -2,10 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
+
+	"ccvfs/backends/storetest"
 )
 
 func TestServerFollowsASourceFolderThatIsReplaced(t *testing.T) {
@@ -41,4 +44,33 @@ func TestServerFollowsASourceFolderThatIsReplaced(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTopRowsOfAGlobHaveTheColumnsOfEveryFile(t *testing.T) {
+	t.Parallel()
+	for _, count := range []int{2, 300} {
+		files := map[string]string{}
+		for n := range count {
+			files[fmt.Sprintf("%03d.csv", n)] = "id\n1\n"
+		}
+		files["001.csv"] = "id,extra\n2,7\n"
+		if got := query(t, "SELECT * FROM `*.csv` ORDER BY id DESC LIMIT 1", folder(t, files), "--format", "csv"); got != "id,extra\n2,7\n" {
+			t.Errorf("%d files: got %q", count, got)
+		}
+	}
+}
+
+func TestAGlobFailsAtAForbiddenFolderOverFTP(t *testing.T) {
+	t.Parallel()
+	place := storetest.FTP(t)
+	output(t, ccvfs(t, "cp", folder(t, map[string]string{"a/in/t.csv": "n\n1\n", "b/in/t.csv": "n\n2\n"}), place.URL))
+	if got := query(t, "SELECT SUM(n) n FROM `{a,b,missing}/in/*.csv`", place.URL, "--format", "csv"); got != "n\n3\n" {
+		t.Errorf("got %q", got)
+	}
+	shut := filepath.Join(place.Dir, "b", "in")
+	if err := os.Chmod(shut, 0); err != nil {
+		t.Fatal(err)
+	}
+	defer os.Chmod(shut, 0o755) //nolint:errcheck // removing the folder would report it
+	says(t, ccvfs(t, "query", place.URL, "-e", "SELECT SUM(n) FROM `**/*.csv`"), 1, "/data/b/in: the server refused")
 }
