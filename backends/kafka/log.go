@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -124,47 +123,35 @@ func (r *reader) fetch(ctx context.Context, client *kgo.Client) (*kmsg.FetchResp
 	return fetched, kerr.ErrorForCode(fetched.ErrorCode)
 }
 
-// offsetAfter is the offset that follows the last whole batch. A fetch may end with part of another.
-func offsetAfter(batches []byte) (next int64) {
-	const sizeAt, bodyAt, magicAt, lastDeltaAt = 8, 12, 16, 23
-	for len(batches) > magicAt {
-		size := bodyAt + int(binary.BigEndian.Uint32(batches[sizeAt:]))
-		if size > len(batches) {
-			break
-		}
-		next = int64(binary.BigEndian.Uint64(batches)) + 1
-		if batches[magicAt] >= 2 && size >= lastDeltaAt+4 { // an older batch has the offset of its last message
-			next += int64(binary.BigEndian.Uint32(batches[lastDeltaAt:]))
-		}
-		batches = batches[size:]
-	}
-	return next
-}
-
 var decompressor = sync.OnceValue(func() kgo.Decompressor { return kgo.DefaultDecompressor() })
 
 func (r *reader) unpack(fetched *kmsg.FetchResponseTopicPartition, from int64, emit batch.Emit) error {
 	w := r.workers.Take()
 	defer r.workers.Give(w)
-	w.records = w.records[:0]
+	w.reset(r.keys)
 	options := kgo.ProcessFetchPartitionOpts{
 		Offset: from, IsolationLevel: kgo.ReadCommitted(), Topic: r.topic, Partition: r.Partition, Pools: []kgo.Pool{w},
 	}
-	unpacked, _ := kgo.ProcessFetchPartition(options, fetched, decompressor(), nil)
-	if unpacked.Err != nil {
-		return fmt.Errorf("after offset %d: %w", from, unpacked.Err)
-	}
-	w.reset(r.keys)
-	for _, record := range unpacked.Records {
-		if record.Offset >= r.To {
-			break
+	for run := range runsOf(*fetched) {
+		w.records = w.records[:0]
+		unpacked, next := kgo.ProcessFetchPartition(options, run, decompressor(), nil)
+		if unpacked.Err != nil {
+			return fmt.Errorf("after offset %d: %w", options.Offset, unpacked.Err)
 		}
-		// A batch that fits the processor's cache is parsed faster.
-		if w.add(record, r.keys); len(w.out.Cols[0].Data) >= 256<<10 {
-			if err := emit(&w.out); err != nil {
-				return err
+		for _, record := range unpacked.Records {
+			if record.Offset >= r.To {
+				break
 			}
-			w.reset(r.keys)
+			// A batch that fits the processor's cache is parsed faster.
+			if w.add(record, r.keys); len(w.out.Cols[0].Data) >= 256<<10 {
+				if err := emit(&w.out); err != nil {
+					return err
+				}
+				w.reset(r.keys)
+			}
+		}
+		if options.Offset = next; next >= r.To {
+			break
 		}
 	}
 	return emit(&w.out)
@@ -176,7 +163,7 @@ type worker struct {
 	out     batch.Batch
 }
 
-// GetRecords lends the client room for the records of a batch, until the part ends.
+// GetRecords lends the client room for the records of a batch, until the next run.
 func (w *worker) GetRecords(count int) []kgo.Record {
 	if cap(w.records)-len(w.records) < count {
 		w.records = make([]kgo.Record, 0, 2*(cap(w.records)+count))

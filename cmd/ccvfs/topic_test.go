@@ -161,6 +161,32 @@ func TestOnlyCommittedMessagesAreRead(t *testing.T) {
 	b.want("0 2", "SELECT id FROM t")
 }
 
+func TestInterleavedTransactionsOfManyBatches(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, kfake.SeedTopics(1, "t"))
+	plain := kgo.ProducerBatchCompression(kgo.NoCompression())
+	producers := []*kgo.Client{b.connect(kgo.TransactionalID("a"), plain), b.connect(kgo.TransactionalID("b"), plain)}
+	var want []string
+	for round := range 8 {
+		for _, producer := range producers {
+			b.must(producer.BeginTransaction())
+		}
+		commits := func(producer int) bool { return round>>producer&1 == 1 }
+		for n := range 6 {
+			id := 10*round + n
+			value := fmt.Appendf(nil, `{"id":%d,"pad":"%s"}`, id, strings.Repeat("x", 3000*round))
+			b.must(producers[n%2].ProduceSync(t.Context(), &kgo.Record{Topic: "t", Value: value}).FirstErr())
+			if commits(n % 2) {
+				want = append(want, fmt.Sprint(id))
+			}
+		}
+		for i, producer := range producers {
+			b.must(producer.EndTransaction(t.Context(), kgo.TransactionEndTry(commits(i))))
+		}
+	}
+	b.want(strings.Join(want, " "), "SELECT id FROM t")
+}
+
 func TestAMalformedMessageIsNamedByItsPartitionAndOffset(t *testing.T) {
 	t.Parallel()
 	b := newBroker(t, kfake.SeedTopics(2, "t"))
