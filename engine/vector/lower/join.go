@@ -12,12 +12,9 @@ import (
 
 func (d *draft) join(n *plan.JoinNode) *relation {
 	op := n.Op
-	require(!op.IsLateral() && !op.IsFullOuter() && !op.IsPlaceholder() && !op.IsLookup() && !op.IsMerge() && !op.IsExcludeNulls())
+	require(!op.IsLateral() && !op.IsFullOuter() && !op.IsPlaceholder() && !op.IsExcludeNulls())
 	left, right := d.anyInput(0), d.anyInput(1)
 	require(left.plain() && right.plain())
-	if op.IsRange() { // the row path has sorted both sides
-		left.node, right.node = rel.Unsorted(left.node), rel.Unsorted(right.node)
-	}
 	switch {
 	case op.IsPartial():
 		return d.semiJoin(n, left, right)
@@ -38,7 +35,7 @@ func (d *draft) join(n *plan.JoinNode) *relation {
 // unwrapped is the side of a join, without what the row path would put around it to run that join.
 func (d *draft) unwrapped() *draft {
 	switch d.node.(type) {
-	case *plan.HashLookup, *plan.CachedResults, *plan.RangeHeap:
+	case *plan.HashLookup, *plan.CachedResults:
 		return d.children[0].unwrapped()
 	}
 	return d

@@ -28,8 +28,8 @@ func (d *draft) neededOfChildren(needed []bool) [][]bool {
 		read, passesOn = expressionsOf(n), false
 	case *plan.Filter, *plan.Having, *plan.Sort, *plan.TopN:
 		read = expressionsOf(n)
-	case *plan.Limit, *plan.Offset, *plan.TableAlias, *plan.CachedResults, *plan.HashLookup, *plan.RangeHeap:
-		// The keys of the last two are in the condition of their join.
+	case *plan.Limit, *plan.Offset, *plan.TableAlias, *plan.CachedResults, *plan.HashLookup:
+		// The keys of the last are in the condition of its join.
 	case *plan.SubqueryAlias:
 		return [][]bool{needed}
 	case *plan.JoinNode:

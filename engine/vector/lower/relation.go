@@ -40,7 +40,7 @@ func (d *draft) relate() *relation {
 	}
 	require(d.enabled)
 	switch n := d.node.(type) {
-	case *plan.SubqueryAlias, *plan.HashLookup, *plan.CachedResults, *plan.RangeHeap:
+	case *plan.SubqueryAlias, *plan.HashLookup, *plan.CachedResults:
 		return d.input(0)
 	case *plan.Project:
 		r := d.input(0)
