@@ -231,62 +231,6 @@ func (p *parser) checkText(binary []int) error {
 	return nil
 }
 
-// fill points the batch's vectors at the cells of the rows from first on.
-func (p *parser) fill(first int) {
-	block := p.data
-	p.index.swapHidden(block)
-	for i, col := range p.batch.Cols {
-		col.Spans, col.Nulls = batch.Resize(col.Spans, p.batch.Rows), col.Nulls[:0]
-		if p.indexed {
-			p.fillFromIndex(col, p.fields[i], first)
-			continue
-		}
-		for row, r := range p.records[first:][:p.batch.Rows] {
-			if field := p.fields[i]; field < int(r.fields) {
-				p.store(col, row, p.cells[int(r.first)+field])
-			} else {
-				col.Spans[row] = batch.Span{}
-				col.Nulls.Set(row)
-			}
-		}
-	}
-	p.index.swapHidden(block)
-	if len(p.index.hidden) > 0 && &block[0] != &p.data[0] { // unescaped values have made it move
-		copy(p.data, block)
-	}
-	for _, col := range p.batch.Cols {
-		col.Data = p.data
-	}
-}
-
-func (p *parser) store(col *batch.Vector, row int, c cell) {
-	if p.outline.Trimmed && !c.quoted {
-		c.Span = trim(p.data, c.Span)
-	}
-	text := p.data[c.Start:c.End]
-	switch {
-	case !c.quoted && (len(text) == 0 || p.special[text[0]]) && isOneOf(text, p.nulls):
-		col.Nulls.Set(row)
-		c.Span = batch.Span{}
-	case c.escaped:
-		c.Start = uint32(len(p.data))
-		p.data = p.appendUnescaped(slices.Grow(p.data, len(text)), text, c.quoted)
-		c.End = uint32(len(p.data))
-	}
-	col.Spans[row] = c.Span
-}
-
-// trim takes the spaces and tabs off both ends of a span.
-func trim(data []byte, span batch.Span) batch.Span {
-	for span.Start < span.End && (data[span.Start] == ' ' || data[span.Start] == '\t') {
-		span.Start++
-	}
-	for span.Start < span.End && (data[span.End-1] == ' ' || data[span.End-1] == '\t') {
-		span.End--
-	}
-	return span
-}
-
 func (s *splitter) row(data []byte, cells []cell) grid.Row {
 	row := make(grid.Row, len(cells))
 	for i := range row {
