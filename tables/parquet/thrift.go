@@ -9,19 +9,13 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// footer is the part of format.FileMetaData that reading needs. It stays cached,
-// so it is kept small, and it lets keys lack values, as the specification does.
+// footer is the part of format.FileMetaData that reading needs. It stays cached, so it is kept small.
 type footer struct {
 	Schema           thrift.Slice[format.SchemaElement] `thrift:"2,required"`
 	RowGroups        thrift.Slice[rowGroup]             `thrift:"4,required"`
-	KeyValueMetadata thrift.Slice[keyValue]             `thrift:"5"`
+	KeyValueMetadata thrift.Slice[format.KeyValue]      `thrift:"5"`
 	CreatedBy        string                             `thrift:"6"`
 	ColumnOrders     thrift.Slice[format.ColumnOrder]   `thrift:"7"`
-}
-
-type keyValue struct {
-	Key   string `thrift:"1"`
-	Value string `thrift:"2"`
 }
 
 type rowGroup struct {
@@ -48,7 +42,7 @@ type chunkMetaData struct {
 // decodeThrift decodes the struct at the start of data, which it borrows, and
 // returns its length. Data that ends too soon is io.ErrUnexpectedEOF.
 func decodeThrift(data []byte, into any) (int, error) {
-	// The library allocates what a list claims and follows any depth, so it gets only what has been walked.
+	// The library follows any depth, which can overflow the stack, so it gets only what has been walked.
 	w := walker{rest: data}
 	if w.value(thrift.STRUCT, 0); w.err != nil {
 		return 0, w.err
