@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,12 +35,15 @@ func Start(config Config) (*Mount, error) {
 	t := &tree{Config: config, view: config.Catalog.View("*"), mounted: time.Now(), listings: map[string]*listing{}}
 	t.ctx, m.cancel = context.WithCancel(context.Background())
 	_, noHelper := helper()
-	server, err := fusefs.Mount(at, t.root(), &fusefs.Options{
+	options := &fusefs.Options{
 		UID: uint32(os.Getuid()), GID: uint32(os.Getgid()), RootStableAttr: &fusefs.StableAttr{Ino: hash(".")},
 		Name: fsName, FsName: fsName, Options: []string{"ro"}, DisableXAttrs: true, MaxWrite: blockSize,
 		DirectMount:       noHelper != nil, // which works for root
 		ExtraCapabilities: mapDirectFiles,
-	})
+	}
+	// The library reports each read that is too large to splice, and then serves it all the same.
+	options.MountOptions.Logger = slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)
+	server, err := fusefs.Mount(at, t.root(), options)
 	if err != nil {
 		m.cancel()
 		return nil, fmt.Errorf("cannot mount at %s: %w", config.At, advise(err))

@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -17,6 +18,8 @@ import (
 // Any guess could be too small, and a program that trusted it would make a cut
 // copy that looks complete. With this one, it meets the end early and fails.
 const unknownSize = 1 << 40
+
+var errListedSize = errors.New("a program has gone by the listed size, which is not the table's; give it the file as standard input")
 
 // renderedFile is rendered anew for each open. A program that asks for the size
 // of the file it has open, as rsync, tar, tail and cp do, waits and is told the truth.
@@ -125,6 +128,9 @@ func (f *renderedFile) Open(request context.Context, _ uint32) (fusefs.FileHandl
 func (h *renderedHandle) Read(request context.Context, dest []byte, offset int64) (fuse.ReadResult, syscall.Errno) {
 	h.file.asked(request)
 	length, err := h.await(request, offset+int64(len(dest)))
+	if err == nil && offset > max(length, unknownSize/2) {
+		err = errListedSize // an end of file here would pass for the true one
+	}
 	if err != nil {
 		return nil, errno(request, h.file.path, err)
 	}

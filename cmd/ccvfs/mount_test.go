@@ -138,6 +138,11 @@ func TestMountWithTools(t *testing.T) {
 			}
 			// tarfile trusts the listed size alone.
 			m.fails(python+` -c "import tarfile; tarfile.open('$OUT/t', 'w').add('tables/data_sub/small_csv.csv')"`, "unexpected end of data")
+			// So does wc -c with several files, and it seeks to that size.
+			m.fails(`wc -c tables/data_sub/small_csv.csv tables/data/large_csv.csv`, "Input/output error")
+			if strings.Contains(m.log(), "splice") {
+				t.Errorf("large reads fill the log: %.200s", m.log())
+			}
 			m.fails(`touch files/data/new`, "Read-only")
 			m.fails(`cat tables/data/missing.csv`, "No such file")
 		})
