@@ -74,11 +74,6 @@ func (d *Driver) connect() (*hdfs.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The library keeps these without a lock, so they are fetched before the client is shared.
-	if _, err := client.ServerDefaults(); err != nil {
-		_ = client.Close()
-		return nil, err
-	}
 	d.client = client
 	return client, nil
 }
