@@ -26,6 +26,9 @@ var FilesColumns = []batch.Column{
 	{Name: "warning"}, {Name: "error"},
 }
 
+// settingColumns are the settings that have one of FilesColumns to themselves.
+var settingColumns = map[string]string{"format": "format", "colSep": "col_sep", "header": "header", "skipRows": "skip_rows"}
+
 // Report returns the rows of the system table files for one listed table. A file that cannot be read gives a row with the reason.
 func (s *Schema) Report(ctx context.Context, table Listing) (*batch.Batch, error) {
 	row := map[string]string{"table_schema": s.Name, "table_name": table.Name, "path": table.Path}
@@ -77,7 +80,9 @@ func (s *Schema) inspect(ctx context.Context, name string, row map[string]string
 	var pairs, columns []string
 	for _, pair := range pieces[0].reading() {
 		pairs = append(pairs, pair.Key+"="+pair.Value)
-		row[map[string]string{"format": "format", "colSep": "col_sep", "header": "header", "skipRows": "skip_rows"}[pair.Key]] = pair.Value
+		if column, ok := settingColumns[pair.Key]; ok {
+			row[column] = pair.Value
+		}
 	}
 	if row["header"] != "" && row["skip_rows"] == "" {
 		row["skip_rows"] = "0"
