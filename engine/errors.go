@@ -62,7 +62,15 @@ func SQLError(err error) *mysql.SQLError {
 	} else {
 		worded = sqlError(errorCode(err), "")
 	}
-	return &mysql.SQLError{Num: worded.Num, State: worded.State, Message: withPublicNames(message)}
+	return &mysql.SQLError{Num: worded.Num, State: worded.State, Message: withPublicNames(withoutReferral(message))}
+}
+
+// withoutReferral drops go-mysql-server's requests to report to its makers, who do not make ccvfs.
+func withoutReferral(message string) string {
+	return strings.NewReplacer(
+		". \n This is a bug. Please file an issue here: https://github.com/dolthub/dolt/issues", ": ccvfs cannot plan this statement; try selecting its expressions in a derived table",
+		", please create an issue at https://github.com/dolthub/go-mysql-server/issues/new and the DoltHub developers will implement it", "",
+	).Replace(message)
 }
 
 func errorCode(err error) int {
@@ -94,7 +102,7 @@ func errorCode(err error) int {
 		return mysql.ERParseError
 	case sql.ErrUnsupportedFeature.Is(err), sql.ErrUnsupportedSyntax.Is(err):
 		return mysql.ERNotSupportedYet
-	case analyzererrors.ErrValidationGroupBy.Is(err):
+	case analyzererrors.ErrValidationGroupBy.Is(err), analyzererrors.ErrValidationGroupByHaving.Is(err):
 		return codeWrongGroup
 	}
 	return sql.CastSQLError(err).Num

@@ -56,8 +56,13 @@ func (r *run) query(statement ast.Statement, mode mode) (*Result, error) {
 		}
 		warnings := len(r.session.state.Warnings())
 		result, err := a.try(tree)
-		if err == nil || plans == maxPlans || r.ctx.Err() != nil {
-			return result, err
+		if err == nil {
+			for i, column := range result.Columns {
+				result.Columns[i].Name = exact.ResultName(column.Name)
+			}
+			return result, nil
+		} else if plans == maxPlans || r.ctx.Err() != nil {
+			return nil, err
 		}
 		if err = a.learn(err); err != nil {
 			return nil, err

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -144,6 +146,10 @@ func (r *run) selectRows(query ast.SelectStatement) (*Result, error) {
 	if query.GetInto() != nil {
 		return &Result{}, r.selectInto(query)
 	}
+	// The variable's type is signed, so MySQL's own default, the largest unsigned number, is negative here.
+	if isDefault, _ := sql.HasDefaultValue(r.ctx, r.ctx.Session, selectLimit); !isDefault && r.session.Number(selectLimit) >= 0 {
+		query = limited(syntax.Clone(query), r.session.Number(selectLimit))
+	}
 	if simple, ok := query.(*ast.Select); ok && simple.Limit != nil && ast.String(simple.Limit.Rowcount) == "0" {
 		result, err := r.query(query, describeOnly)
 		if err == nil {
@@ -152,6 +158,20 @@ func (r *run) selectRows(query ast.SelectStatement) (*Result, error) {
 		return result, err
 	}
 	return r.query(query, verifyLate)
+}
+
+const selectLimit = "sql_select_limit"
+
+// limited gives a query a limit, unless it has one of its own.
+func limited(query ast.SelectStatement, rows int64) ast.SelectStatement {
+	limit := &ast.Limit{Rowcount: ast.NewIntVal(fmt.Append(nil, rows))}
+	switch query := query.(type) {
+	case *ast.Select:
+		query.Limit = cmp.Or(query.Limit, limit)
+	case *ast.SetOp:
+		query.Limit = cmp.Or(query.Limit, limit)
+	}
+	return query
 }
 
 func (r *run) explain(explain *ast.Explain) (*Result, error) {

@@ -58,6 +58,9 @@ func (v *views) replace(schema, name string, with ...*view) {
 
 // Init defines the views of a script, with schema as the current one at its start.
 func (e *Engine) Init(ctx context.Context, schema, script string) error {
+	if err := syntax.CheckLineEnds(script); err != nil {
+		return fmt.Errorf("init: %w", err)
+	}
 	s := e.NewSession(accounts.Owner())
 	defer s.Close()
 	s.state.SetCurrentDatabase(schema)

@@ -157,11 +157,10 @@ func (l locationYAML) location(dir string, base settings.Settings) (location, er
 	for _, key := range slices.Sorted(maps.Keys(l.Settings)) {
 		for _, value := range l.Settings[key] {
 			if strings.EqualFold(key, "dbsJson") && strings.HasSuffix(value, ".json") {
-				text, err := os.ReadFile(beside(dir, value))
-				if err != nil {
+				var err error
+				if value, err = readDbsJSON(beside(dir, value)); err != nil {
 					return location{}, err
 				}
-				value = string(text)
 			}
 			layer = append(layer, settings.Pair{Key: key, Value: value})
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -42,17 +43,26 @@ func (o *options) settings() (settings.Settings, error) {
 		layer = append(layer, settings.Pair{Key: key, Value: value})
 	}
 	if o.dbsJSON != "" {
-		text, err := os.ReadFile(o.dbsJSON)
+		text, err := readDbsJSON(o.dbsJSON)
 		if err != nil {
 			return settings.Settings{}, err
 		}
-		layer = append(layer, settings.Pair{Key: "dbsJson", Value: string(text)})
+		layer = append(layer, settings.Pair{Key: "dbsJson", Value: text})
 	}
 	s, err := settings.Default().With(layer...)
 	if err != nil {
 		return s, usageError{err}
 	}
 	return s, nil
+}
+
+// readDbsJSON refuses an empty file, which as a setting would mean that nothing is declared.
+func readDbsJSON(file string) (string, error) {
+	text, err := os.ReadFile(file)
+	if err == nil && strings.TrimSpace(string(text)) == "" {
+		err = fmt.Errorf("%s is empty, so it declares no table", file)
+	}
+	return string(text), err
 }
 
 // needSource fails when the command line gives nothing to read.

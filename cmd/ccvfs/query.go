@@ -71,6 +71,9 @@ On a terminal and without -e, this is a shell.`,
 }
 
 func runScript(ctx context.Context, session *engine.Session, script, format string) error {
+	if err := syntax.CheckLineEnds(script); err != nil {
+		return err
+	}
 	for _, text := range syntax.Split(script) {
 		statement, err := session.Parse(text)
 		if err != nil {

@@ -19,6 +19,7 @@ import (
 
 	"ccvfs/catalog"
 	"ccvfs/engine"
+	"ccvfs/engine/syntax"
 	"ccvfs/migrate"
 	"ccvfs/migrate/datax"
 )
@@ -68,6 +69,10 @@ func (o *runOptions) run(ctx context.Context, file string, sources []string) err
 			return err
 		}
 		job = plan.Job
+	} else if err := syntax.CheckLineEnds(text); err != nil {
+		return err
+	} else if len(syntax.Split(text)) == 0 {
+		return fmt.Errorf("%s has no statement", file)
 	}
 	host, err := o.host(ctx, sources, plan)
 	if err != nil {

@@ -22,6 +22,21 @@ const settleID analyzer.RuleId = 1000
 
 var hookPlanner sync.Once
 
+// corrections gives what takes the place of each of these rules of go-mysql-server's. It exports none of their ids.
+var corrections = map[string]func(analyzer.RuleFunc) analyzer.RuleFunc{
+	"validateGroupBy":              onColumnsOnly,
+	"simplifyFilters":              unless(isVolatile, isOuterLateral, isLargeFilter),
+	"pushdownSubqueryAliasFilters": unless(isVolatile, isOuterLateral, isLargeFilter),
+	"pushFilters":                  unless(isVolatile, isOuterLateral, isLargeFilter),
+	"insertTopNNodes":              unless(isFarLimit),
+	"optimizeJoins":                func(analyzer.RuleFunc) analyzer.RuleFunc { return planJoins },
+	"hoistOutOfScopeFilters":       never, // it loses rows under NOT EXISTS
+	"unnestInSubqueries":           never, // it loses rows under NOT IN
+	"applyDefaultSelectLimit":      never, // it would also cut short a query that feeds a write
+}
+
+func never(analyzer.RuleFunc) analyzer.RuleFunc { return nil }
+
 // Build makes an analyzer with the corrections.
 func Build(builder *analyzer.Builder) *analyzer.Analyzer {
 	a := builder.AddOverrides(sql.EngineOverrides{Builder: sql.BuilderOverrides{FunctionProvider: functions{}}}).Build()
@@ -37,19 +52,12 @@ func Build(builder *analyzer.Builder) *analyzer.Analyzer {
 			rules = append(rules, analyzer.AlwaysBeforeDefault...)
 		}
 		for _, rule := range batch.Rules {
-			switch rule.Id.String() {
-			case "validateGroupBy":
-				rule.Apply = onColumnsOnly(rule.Apply)
-			case "simplifyFilters", "pushdownSubqueryAliasFilters", "pushFilters":
-				rule.Apply = unless(rule.Apply, isVolatile, isOuterLateral, isLargeFilter)
-			case "optimizeJoins":
-				rule.Apply = planJoins
-			case "insertTopNNodes":
-				rule.Apply = unless(rule.Apply, isFarLimit)
-			case "hoistOutOfScopeFilters", "unnestInSubqueries": // both lose rows, under NOT EXISTS and NOT IN
-				continue
+			if correct, ok := corrections[rule.Id.String()]; ok {
+				rule.Apply = correct(rule.Apply)
 			}
-			rules = append(rules, stoppable(rule))
+			if rule.Apply != nil {
+				rules = append(rules, rule)
+			}
 		}
 		batch.Rules = rules
 	}

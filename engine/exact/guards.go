@@ -17,12 +17,14 @@ import (
 type hazard func(*sql.Context, sql.Node) bool
 
 // unless keeps a rule away from plans that have a hazard.
-func unless(apply analyzer.RuleFunc, hazards ...hazard) analyzer.RuleFunc {
-	return func(ctx *sql.Context, a *analyzer.Analyzer, node sql.Node, scope *plan.Scope, rules analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
-		if slices.ContainsFunc(hazards, func(h hazard) bool { return h.within(ctx, node) }) {
-			return node, transform.SameTree, nil
+func unless(hazards ...hazard) func(analyzer.RuleFunc) analyzer.RuleFunc {
+	return func(apply analyzer.RuleFunc) analyzer.RuleFunc {
+		return func(ctx *sql.Context, a *analyzer.Analyzer, node sql.Node, scope *plan.Scope, rules analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
+			if slices.ContainsFunc(hazards, func(h hazard) bool { return h.within(ctx, node) }) {
+				return node, transform.SameTree, nil
+			}
+			return apply(ctx, a, node, scope, rules, flags)
 		}
-		return apply(ctx, a, node, scope, rules, flags)
 	}
 }
 
@@ -84,16 +86,4 @@ func isFarLimit(ctx *sql.Context, node sql.Node) bool {
 		})
 	}
 	return false
-}
-
-// stoppable lets KILL and the time limit end an analysis.
-func stoppable(rule analyzer.Rule) analyzer.Rule {
-	apply := rule.Apply
-	rule.Apply = func(ctx *sql.Context, a *analyzer.Analyzer, node sql.Node, scope *plan.Scope, rules analyzer.RuleSelector, flags *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
-		if err := ctx.Err(); err != nil {
-			return nil, transform.SameTree, err
-		}
-		return apply(ctx, a, node, scope, rules, flags)
-	}
-	return rule
 }

@@ -24,6 +24,8 @@ func planJoins(ctx *sql.Context, _ *analyzer.Analyzer, node sql.Node, scope *pla
 			return node, transform.SameTree, nil
 		case join.Filter == nil: // it has been pushed down, but the row path needs one
 			return plan.NewJoin(ctx, join.Left(), join.Right(), join.Op, expression.NewLiteral(true, types.Boolean)), transform.NewTree, nil
+		case join.Op.IsFullOuter(): // it reads the right side once more, with no row to look up
+			return node, transform.SameTree, nil
 		case isCorrelated || hazard(variesByRow).within(ctx, join.Right()):
 			return node, transform.SameTree, nil
 		}

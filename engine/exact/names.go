@@ -9,6 +9,7 @@ import (
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"ccvfs/engine/exact/value"
 	"ccvfs/engine/syntax"
 )
 
@@ -109,6 +110,38 @@ func nameOf(item ast.SelectExpr) ast.ColIdent {
 		selected.As = ast.NewColIdent(cmp.Or(selected.InputExpression, ast.String(selected.Expr)))
 	}
 	return writtenName(selected)
+}
+
+// twinMark follows the name of a column that an earlier one has too.
+const twinMark = "#twin"
+
+// separateTwins renames the columns of a set operation that share a name, which the planner would take for one another.
+func (n names) separateTwins(first *ast.Select) {
+	seen, hasTwins := map[string]bool{}, false
+	for _, name := range n.columnsOf(&ast.Subquery{Select: first}) {
+		hasTwins, seen[name.Lowered()] = hasTwins || seen[name.Lowered()], true
+	}
+	if !hasTwins {
+		return
+	}
+	n.scopeOf(first.From).expandStars(first)
+	if usesOf(first).star {
+		refuse(value.Unsupported("SELECT * of a subquery whose columns share a name"))
+	}
+	clear(seen)
+	for i, item := range first.SelectExprs {
+		name := nameOf(item)
+		if selected, ok := item.(*ast.AliasedExpr); ok && seen[name.Lowered()] {
+			selected.As = ast.NewColIdent(name.String() + twinMark + strconv.Itoa(i))
+		}
+		seen[name.Lowered()] = true
+	}
+}
+
+// ResultName is the name that a column of a rewritten statement had before.
+func ResultName(name string) string {
+	name, _, _ = strings.Cut(name, twinMark)
+	return name
 }
 
 // orderByName sorts by the alias of an expression rather than by its position, for

@@ -2,6 +2,7 @@ package exact
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -76,8 +77,10 @@ func asCall(e ast.Expr) ast.Expr {
 	case *ast.ConvertUsingExpr:
 		return convertUsing(e.Expr, strings.ToLower(e.Type))
 	case *ast.CharExpr:
-		if strings.HasPrefix(strings.ToLower(e.Type), "utf8") {
+		if charset := strings.ToLower(e.Type); strings.HasPrefix(charset, "utf8") {
 			return cast(&ast.CharExpr{Exprs: e.Exprs}, &ast.ConvertType{Type: "char"})
+		} else if charset != "" {
+			return convertUsing(&ast.CharExpr{Exprs: e.Exprs}, charset)
 		}
 	case *ast.TrimExpr:
 		return call("trim", e.Str, e.Pattern, word(e.Dir))
@@ -293,21 +296,23 @@ func functionCall(f *ast.FuncExpr) ast.Expr {
 	if len(f.Exprs) == 0 {
 		return f
 	}
-	switch last := f.Exprs[len(f.Exprs)-1].(type) {
-	case *ast.StarExpr:
-		if name != "count" || !last.TableName.IsEmpty() || len(f.Exprs) > 1 {
-			refuse(mysql.NewSQLError(mysql.ERParseError, "42000", "* is an argument of COUNT(*) alone"))
-		} else if f.Over != nil {
+	last, ok := f.Exprs[len(f.Exprs)-1].(*ast.AliasedExpr)
+	if !ok { // COUNT(*)
+		if f.Over != nil {
 			f.Exprs = call("", number(1)).Exprs
 		}
-	case *ast.AliasedExpr:
-		if name == "hex" || name == "length" || name == "octet_length" {
-			last.Expr = encoded(last.Expr)
+		return f
+	}
+	if slices.Contains([]string{"hex", "length", "octet_length", "bit_length", "ascii", "md5", "sha", "sha1", "sha2", "crc32", "to_base64"}, name) {
+		first := f.Exprs[0].(*ast.AliasedExpr)
+		first.Expr = encoded(first.Expr)
+	}
+	if by, ok := last.Expr.(*ast.IntervalExpr); ok {
+		if !slices.Contains([]string{"date_add", "date_sub", "adddate", "subdate"}, name) {
+			refuse(mysql.NewSQLError(mysql.ERParseError, "42000", "INTERVAL is no argument of %s", f.Name))
 		}
-		if by, ok := last.Expr.(*ast.IntervalExpr); ok {
-			last.Expr = by.Expr
-			f.Exprs = append(f.Exprs, &ast.AliasedExpr{Expr: word(by.Unit)})
-		}
+		last.Expr = by.Expr
+		f.Exprs = append(f.Exprs, &ast.AliasedExpr{Expr: word(by.Unit)})
 	}
 	return f
 }

@@ -24,22 +24,17 @@ type grouping struct {
 }
 
 // rollupKeys gives the keys of a GROUP BY, and whether it has ROLLUP.
-func rollupKeys(written ast.GroupBy) (keys []ast.Expr, isRollup bool) {
-	if f, ok := cmp.Or(written...).(*ast.FuncExpr); ok && len(written) == 1 && f.Name.EqualString("rollup") {
+func rollupKeys(s *ast.Select) (keys []ast.Expr, isRollup bool) {
+	if f, ok := cmp.Or(s.GroupBy...).(*ast.FuncExpr); ok && len(s.GroupBy) == 1 && f.Name.EqualString("rollup") {
 		return argumentsOf(f), true
 	}
-	if last := len(written) - 1; last > 0 {
-		if column, ok := written[last].(*ast.ColName); ok && column.Name.EqualString(syntax.Rollup) {
-			return written[:last], true
-		}
-	}
-	return written, false
+	return s.GroupBy, s.GroupByRollup
 }
 
-// needsSplit reports whether the planner cannot take a SELECT whole. It lacks ROLLUP
-// and windows over groups, and would assign variables before it sorts.
+// needsSplit reports whether the planner cannot take a SELECT whole. It has ROLLUP and
+// windows over groups only in part, and would assign variables before it sorts.
 func needsSplit(s *ast.Select, u uses) bool {
-	_, isRollup := rollupKeys(s.GroupBy)
+	_, isRollup := rollupKeys(s)
 	return isRollup || u.window && isGrouped(s) || u.assignment
 }
 
@@ -48,7 +43,8 @@ func needsSplit(s *ast.Select, u uses) bool {
 func regroup(s *ast.Select) {
 	g, u := &grouping{}, usesOf(s)
 	isNeeded := needsSplit(s, u)
-	s.GroupBy, g.isRollup = rollupKeys(s.GroupBy)
+	s.GroupBy, g.isRollup = rollupKeys(s)
+	s.GroupByRollup = false
 	if i := slices.IndexFunc(s.GroupBy, isLiteral); i >= 0 && !u.star {
 		refuse(mysql.NewSQLError(mysql.ERBadFieldError, "42S22", "Unknown column '%s' in 'group statement'", ast.String(s.GroupBy[i])))
 	}

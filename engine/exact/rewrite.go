@@ -64,10 +64,12 @@ type rewriter struct {
 func (r *rewriter) visit(node any) bool {
 	switch node := node.(type) {
 	case *ast.Where:
+		checkNoWindow(node.Expr)
 		node.Expr = condition(node.Expr)
 	case *ast.Order:
 		node.Expr = sortKey(node.Expr)
 	case *ast.JoinTableExpr:
+		checkNoWindow(node.Condition.On)
 		node.Condition.On = condition(node.Condition.On)
 		if isLateral(node.RightExpr) && sharesColumns(node) {
 			refuse(value.Unsupported("USING or NATURAL with LATERAL or JSON_TABLE"))
@@ -95,6 +97,7 @@ func (r *rewriter) visit(node any) bool {
 			refuse(tooLarge("it chains more than %d set operations", maxJoined))
 		}
 		node.Left, node.Right = asBranch(node.Left, true), asBranch(node.Right, false)
+		r.separateTwins(firstSelect(node))
 		orderByName(node.OrderBy, firstSelect(node))
 	case *ast.FuncExpr:
 		if node.Distinct {
@@ -110,6 +113,7 @@ func (r *rewriter) restate(s *ast.Select) {
 	}
 	r.declare(s.With)
 	inlineWindows(s)
+	dropAnyValues(s)
 	from, u := r.scopeOf(s.From), usesOf(s)
 	if u.bareDefault {
 		refuse(value.Unsupported("DEFAULT as a value"))
@@ -124,6 +128,35 @@ func (r *rewriter) restate(s *ast.Select) {
 	orderByName(s.OrderBy, s)
 	regroup(s)
 	r.assign(s)
+}
+
+func checkNoWindow(condition ast.Expr) {
+	inspectLevel(condition, func(node any) {
+		if f, ok := node.(*ast.FuncExpr); ok && f.Over != nil {
+			refuse(mysql.NewSQLError(3593, "HY000", "A window function cannot stand in a condition: select it in a derived table, and filter that"))
+		}
+	})
+}
+
+// dropAnyValues leaves ANY_VALUE an aggregate only where it picks from a group. It makes no group by itself.
+func dropAnyValues(s *ast.Select) {
+	drop := func(node any) {
+		if f, ok := node.(*ast.FuncExpr); ok && f.Name.EqualString("any_value") && len(f.Exprs) == 1 {
+			f.Name = ast.NewColIdent("coalesce")
+		}
+	}
+	inspectLevel(s.Where, drop)
+	inspectLevel(s.GroupBy, drop)
+	hasGroups := len(s.GroupBy) > 0
+	eachCall(s, func(f *ast.FuncExpr) {
+		if isAggregateCall(f) && !f.Name.EqualString("any_value") {
+			hasGroups = true
+			inspectLevel(f, drop)
+		}
+	})
+	if !hasGroups {
+		inspectResults(s, drop)
+	}
 }
 
 // inlineWindows spells out each named window, whose frame the planner may lose.

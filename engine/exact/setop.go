@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -32,7 +33,11 @@ func (s *settler) settleSetOp(ctx *sql.Context, written *plan.SetOp) (sql.Node, 
 		results := columnsOf(ctx, node)
 		node, err = changeExpressions(ctx, plan.NewSort(written.SortConditions, node), func(key sql.Expression) (sql.Expression, error) {
 			key, _, err := transform.Expr(ctx, key, func(_ *sql.Context, e sql.Expression) (sql.Expression, transform.TreeIdentity, error) {
-				return resultFor(e, leftmost, results), transform.NewTree, nil
+				result := resultFor(e, leftmost, results)
+				if field, ok := e.(*expression.GetField); ok && result == nil && offeredBy(branches[0]).Contains(field.Id()) {
+					return nil, transform.SameTree, sql.ErrUnknownColumn.New(field.Name(), "order clause")
+				}
+				return cmp.Or(result, e), transform.NewTree, nil
 			})
 			if err != nil {
 				return nil, err
@@ -49,11 +54,11 @@ func (s *settler) settleSetOp(ctx *sql.Context, written *plan.SetOp) (sql.Node, 
 	return node, err
 }
 
-// resultFor returns the result that a column of the leftmost SELECT becomes, and anything else as it is.
+// resultFor returns the result that a column of the leftmost SELECT becomes, or nil for anything else.
 func resultFor(e sql.Expression, leftmost []sql.ColumnId, results []sql.Expression) sql.Expression {
 	field, ok := e.(*expression.GetField)
 	if !ok {
-		return e
+		return nil
 	}
 	i := slices.Index(leftmost, field.Id())
 	if i < 0 {
@@ -62,7 +67,7 @@ func resultFor(e sql.Expression, leftmost []sql.ColumnId, results []sql.Expressi
 		})
 	}
 	if i < 0 {
-		return e
+		return nil
 	}
 	return results[i]
 }

@@ -12,9 +12,6 @@ import (
 // SettingPrefix starts the name of the variable that SET '<table>.<key>' is parsed as assigning.
 const SettingPrefix = "setting:"
 
-// Rollup names the last key of a GROUP BY that had WITH ROLLUP, which the parser lacks.
-const Rollup = "#rollup"
-
 // Dialect is what a statement may use beyond MySQL's plain grammar.
 type Dialect struct {
 	ast.ParserOptions
@@ -133,7 +130,7 @@ func withoutVersions(text string) string {
 	return opened.String()
 }
 
-// protect respells the names, strings and signs that the parser would misread, and WITH ROLLUP.
+// protect respells the names, strings and signs that the parser would misread.
 func (e *editor) protect(code []*Token, dialect Dialect) {
 	for i, token := range code {
 		spelled := token.Text
@@ -145,8 +142,6 @@ func (e *editor) protect(code []*Token, dialect Dialect) {
 			token.Text = QuoteName(spelled)
 		case token.Kind == String && (spelled[0] == '\'' || !dialect.AnsiQuotes):
 			token.Text = keepPatternEscapes(spelled)
-		case token.Is("with") && i+1 < len(code) && code[i+1].Is("rollup"):
-			token.Text, code[i+1].Text = ", "+QuoteName(Rollup), ""
 		case (token.Is("-") || token.Is("/")) && i+1 < len(code) && code[i+1].Is(spelled):
 			token.Text += " " // the parser takes 1--1 and // for comments
 		}

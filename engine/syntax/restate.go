@@ -18,17 +18,7 @@ const fractionMark = "#"
 
 // restate respells what the parser lacks or misreads.
 func (e *editor) restate(code []*Token) {
-	for i := 0; i+2 < len(code); i++ { // a query may stand in more parentheses than the parser takes
-		if (i == 0 || isOneOf(code[i-1], "from", "join")) && code[i].Is("(") && code[i+1].Is("(") && isOneOf(code[i+2], "select", "with") {
-			if end := closing(code, i); closing(code, i+1) == end-1 {
-				e.substitute(code[i+1], "")
-				e.substitute(code[end-1], "")
-			}
-		}
-	}
-	if end := closing(code, 0); len(code) > 0 && code[0].Is("(") && end+1 < len(code) && isOneOf(code[end+1], "order", "limit") {
-		code[0].Text, code[end].Text = "SELECT * FROM (", ") AS `#derived`"
-	}
+	e.unwrap(code)
 	for i := 1; i < len(code); i++ {
 		before, token, next := code[i-1], code[i], code[min(i+1, len(code)-1)]
 		endsDistance := isOneOf(next, "preceding", "following")
@@ -55,8 +45,6 @@ func (e *editor) restate(code []*Token) {
 			e.respell(token, QuoteName(token.Text))
 		case token.Is("unknown") && (before.Is("is") || before.Is("not") && i > 1 && code[i-2].Is("is")):
 			e.respell(token, "/**/NULL")
-		case token.Is("from") && isOneOf(before, "leading", "trailing", "both"):
-			e.respell(token, "' '/**/"+token.Text)
 		case isOneOf(before, "substring", "substr") && token.Is("("):
 			for j, end := i+1, closing(code, i); j < end; j++ {
 				if code[j].Is("(") {
@@ -66,6 +54,25 @@ func (e *editor) restate(code []*Token) {
 				}
 			}
 		}
+	}
+}
+
+// unwrap respells a statement that starts with a parenthesis, which the parser takes only before a set operation.
+func (e *editor) unwrap(code []*Token) {
+	if len(code) == 0 || !code[0].Is("(") {
+		return
+	}
+	switch end := closing(code, 0); {
+	case !code[end].Is(")") || !isOneOf(code[1], "(", "select", "with"):
+	case end+1 == len(code) || code[end+1].Is(";"):
+		e.substitute(code[0], "")
+		e.substitute(code[end], "")
+		e.unwrap(code[1:end])
+	case isOneOf(code[end+1], "order", "limit"):
+		code[0].Text, code[end].Text = "SELECT * FROM (", ") AS `#derived`"
+	case code[1].Is("(") && closing(code, 1) == end-1:
+		e.substitute(code[1], "")
+		e.substitute(code[end-1], "")
 	}
 }
 

@@ -3,6 +3,7 @@
 package syntax
 
 import (
+	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -134,6 +135,16 @@ func Split(script string) []string {
 		script = script[min(end+1, len(script)):]
 	}
 	return statements
+}
+
+// CheckLineEnds refuses a script in which a comment hides the lines after it, as only a line feed ends one.
+func CheckLineEnds(script string) error {
+	for token := range each(script) {
+		if token.Kind == Blank && !strings.HasPrefix(token.Text, "/*") && strings.Contains(strings.TrimSpace(token.Text), "\r") {
+			return errors.New("the script's lines end in a carriage return alone, which ends no comment: save it with line feeds")
+		}
+	}
+	return nil
 }
 
 // Ended reports whether the last statement of a script has its semicolon.

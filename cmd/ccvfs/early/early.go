@@ -1,5 +1,5 @@
 // Package early puts off the garbage collections that would run while the libraries build their
-// tables, and as the ballast is made. A short query then needs none. Go initializes packages in the
+// tables. A short query then needs none. Go initializes packages in the
 // order of their paths once their imports are ready, so this one must import only the standard library.
 package early
 

@@ -39,7 +39,7 @@ func lookup(name string) binder {
 		for _, part := range []library{
 			arithmetic(), casts(), comparisons(), choices(), mathematics(), textFunctions(), numerals(),
 			patterns(), dateFunctions(), clockFunctions(), intervals(), dateFormats(), jsonFunctions(), jsonEdits(), inherited(),
-			variables(), charsets(),
+			variables(), charsets(), addresses(), encodings(),
 		} {
 			maps.Copy(functions, part)
 		}

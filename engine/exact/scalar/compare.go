@@ -179,7 +179,8 @@ func (s site) castToCompare(e sql.Expression, typ sql.Type) sql.Expression {
 	return Cast(s.ctx, e, typ)
 }
 
-// joinKey gives bytes that two rows share if their values are equal. The first argument is the key of a row with a NULL.
+// joinKey gives bytes that two rows share if their values are equal. Others may share them
+// too, as the condition is still checked. The first argument is the key of a row with a NULL.
 func joinKey(s site) sql.Expression {
 	return s.bind("coalesce", s.with(s.args[1:]...).strict(types.LongBlob, func(values []any) (any, error) {
 		var key []byte

@@ -13,11 +13,13 @@ import (
 
 // inherited are go-mysql-server's functions that are right once their arguments are cast as MySQL casts them.
 func inherited() library {
-	all := library{"quote": func(s site) sql.Expression { return s.bind("coalesce", builtin("t")(s), literal("NULL")) }}
+	all := library{"soundex": func(s site) sql.Expression {
+		return s.bind("replace", builtin("t")(s), literal("0000"), literal("")) // of text without a letter
+	}}
 	for name, parameters := range map[string]string{
 		"md5": "t", "sha": "t", "sha1": "t", "sha2": "ti", "crc32": "t", "to_base64": "t", "from_base64": "t", "unhex": "t",
-		"ord": "t", "soundex": "t", "make_set": "it", "inet_ntoa": "i", "inet6_aton": "t",
-		"json_depth": "j", "json_search": "jt",
+		"make_set": "it", "inet_ntoa": "i", "json_depth": "j",
+		"st_distance": "pp?", "st_length": "f?", "st_within": "f", "st_contains": "f", "st_intersects": "f", "st_disjoint": "f",
 	} {
 		all[name] = builtin(parameters)
 	}
@@ -31,7 +33,7 @@ func inherited() library {
 
 // builtin binds go-mysql-server's function. Each parameter is a letter: t for text,
 // i for an integer, n for a number, j for a JSON document, g for the spelling
-// of a geometry, and ? for anything. The last one repeats.
+// of a geometry, f for a geometry on a flat plane, p for a point, and ? for anything. The last one repeats.
 func builtin(parameters string) binder {
 	return func(s site) sql.Expression {
 		args := slices.Clone(s.args)
@@ -45,6 +47,10 @@ func builtin(parameters string) binder {
 				args[i] = Number(s.ctx, arg)
 			case 'g':
 				args[i] = shortGeometry(site{s.ctx, "geometry", []sql.Expression{s.text(arg)}})
+			case 'f':
+				args[i] = s.only(arg, "a geometry with an SRID", func(g types.GeometryValue) bool { return g.GetSRID() == 0 })
+			case 'p':
+				args[i] = s.only(arg, "a geometry that is no point", func(g types.GeometryValue) bool { _, ok := g.(types.Point); return ok })
 			case 'j':
 				args[i] = Cast(s.ctx, arg, types.JSON)
 			}
@@ -63,4 +69,14 @@ func shortGeometry(s site) sql.Expression {
 		}
 		return v, nil
 	})(s)
+}
+
+// only refuses the geometries for which go-mysql-server's function would give a wrong answer.
+func (s site) only(e sql.Expression, others string, isRight func(types.GeometryValue) bool) sql.Expression {
+	return fn1(e.Type(s.ctx), func(v any) (any, error) {
+		if geometry, ok := v.(types.GeometryValue); ok && !isRight(geometry) {
+			return nil, value.Unsupported(strings.ToUpper(s.name) + " of " + others)
+		}
+		return v, nil
+	})(site{s.ctx, "geometry", []sql.Expression{e}})
 }

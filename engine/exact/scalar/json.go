@@ -54,6 +54,7 @@ func jsonFunctions() library {
 			return jsonArray(keys)
 		})),
 		"json_contains_path": containsPaths,
+		"json_search":        jsonSearch,
 		"json_overlaps":      ofDocuments(2, types.Boolean, func(trees []any) (any, error) { return overlaps(trees[0], trees[1]), nil }),
 		"member of": func(s site) sql.Expression {
 			s.takes(2, 2)

@@ -102,7 +102,7 @@ func apply(place []any, steps []jsonStep, mayWrap bool, change func(old []any) [
 		return nil
 	}
 	step := steps[0]
-	results := apply(slices.Clone(step.find(place[0])), steps[1:], mayWrap, change)
+	results := apply(treesOf(step.find(&jsonPart{tree: place[0]})), steps[1:], mayWrap, change)
 	if object, ok := place[0].(map[string]any); ok && step.index == "" && len(results) < 2 {
 		object = maps.Clone(object)
 		if delete(object, step.name); len(results) == 1 {

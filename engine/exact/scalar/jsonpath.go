@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,17 +24,24 @@ type jsonPath struct {
 	steps []jsonStep
 	// isPlural says that the path may match many parts, which then come as an array.
 	isPlural bool
+	// descends says that it has **, and so may reach a part in several ways.
+	descends bool
 }
 
 type jsonStep struct {
-	find func(tree any) []any
+	find func(*jsonPart) []*jsonPart
 	// name or index is set for a step to a single place.
 	name, index string
 }
 
+// namePattern matches the name of a member that needs no quotes.
+const namePattern = `[\pL_$][\pL\pN\pM_$]*`
+
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + namePattern + "$") })
+
 var stepPattern = sync.OnceValue(func() *regexp.Regexp {
 	const index = `(\d+|last(?:\s*-\s*\d+)?)`
-	return regexp.MustCompile(`^\s*(?:\*\*|\.\s*(\*|"(?:[^"\\]|\\.)*"|[\pL_$][\pL\pN\pM_$]*)|\[\s*(?:\*|` + index + `(?:\s+to\s+` + index + `)?)\s*\])`)
+	return regexp.MustCompile(`^\s*(?:\*\*|\.\s*(\*|"(?:[^"\\]|\\.)*"|` + namePattern + `)|\[\s*(?:\*|` + index + `(?:\s+to\s+` + index + `)?)\s*\])`)
 })
 
 func parseJSONPath(text, _ string) (path jsonPath, err error) {
@@ -53,7 +61,7 @@ func parseJSONPath(text, _ string) (path jsonPath, err error) {
 		name, from, to := parts[1], parts[2], parts[3]
 		switch {
 		case name == "*":
-			step = memberValues
+			step = members
 		case name != "":
 			if name[0] == '"' && json.Unmarshal([]byte(name), &name) != nil {
 				return path, invalid
@@ -64,7 +72,9 @@ func parseJSONPath(text, _ string) (path jsonPath, err error) {
 		case from != "":
 			step, isPlural = elementRange(from, from), false
 		case strings.HasSuffix(parts[0], "]"):
-			step = func(tree any) []any { array, _ := tree.([]any); return array }
+			step = elements
+		default:
+			path.descends = true
 		}
 		path.steps, path.isPlural = append(path.steps, jsonStep{step, name, from}), path.isPlural || isPlural
 	}
@@ -87,11 +97,49 @@ func JSONSteps(text string) (steps []scan.Step) {
 	return steps
 }
 
-func member(name string) func(any) []any {
-	return func(tree any) []any {
-		object, _ := tree.(map[string]any)
+// A jsonPart is a value within a document, and the way to it.
+type jsonPart struct {
+	tree   any
+	parent *jsonPart
+	name   string // in an object
+	index  int    // in an array
+}
+
+// path spells the way from the top of the document.
+func (p *jsonPart) path() string {
+	if p.parent == nil {
+		return "$"
+	} else if _, ok := p.parent.tree.([]any); ok {
+		return p.parent.path() + "[" + strconv.Itoa(p.index) + "]"
+	}
+	name := p.name
+	if !plainName().MatchString(name) {
+		name, _ = value.Format(nil, types.JSONDocument{Val: name}, types.JSON) // a string always has a spelling
+	}
+	return p.parent.path() + "." + name
+}
+
+func treesOf(parts []*jsonPart) (trees []any) {
+	for _, part := range parts {
+		trees = append(trees, part.tree)
+	}
+	return trees
+}
+
+func distinctParts(parts []*jsonPart) []*jsonPart {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(parts, func(part *jsonPart) (isSeen bool) {
+		path := part.path()
+		isSeen, seen[path] = seen[path], true
+		return isSeen
+	})
+}
+
+func member(name string) func(*jsonPart) []*jsonPart {
+	return func(of *jsonPart) []*jsonPart {
+		object, _ := of.tree.(map[string]any)
 		if found, ok := object[name]; ok {
-			return []any{found}
+			return []*jsonPart{{tree: found, parent: of, name: name}}
 		}
 		return nil
 	}
@@ -104,21 +152,27 @@ func keysOf(object map[string]any) []string {
 	return keys
 }
 
-func memberValues(tree any) (values []any) {
-	object, _ := tree.(map[string]any)
+func members(of *jsonPart) (parts []*jsonPart) {
+	object, _ := of.tree.(map[string]any)
 	for _, key := range keysOf(object) {
-		values = append(values, object[key])
+		parts = append(parts, &jsonPart{tree: object[key], parent: of, name: key})
 	}
-	return values
+	return parts
 }
 
-func descendants(tree any) []any {
-	all := []any{tree}
-	children, isArray := tree.([]any)
-	if !isArray {
-		children = memberValues(tree)
+func elements(of *jsonPart) []*jsonPart { return elementsBetween(of, 0, math.MaxInt) }
+
+func elementsBetween(of *jsonPart, start, end int) (parts []*jsonPart) {
+	array, _ := of.tree.([]any)
+	for i := max(start, 0); i < min(end, len(array)); i++ {
+		parts = append(parts, &jsonPart{tree: array[i], parent: of, index: i})
 	}
-	for _, child := range children {
+	return parts
+}
+
+func descendants(of *jsonPart) []*jsonPart {
+	all := []*jsonPart{of}
+	for _, child := range append(elements(of), members(of)...) {
 		all = append(all, descendants(child)...)
 	}
 	return all
@@ -135,25 +189,32 @@ func position(index string, size int) int {
 }
 
 // elementRange treats anything but an array as an array of one.
-func elementRange(from, to string) func(any) []any {
-	return func(tree any) []any {
-		array := elementsOf(tree)
-		start, end := max(position(from, len(array)), 0), min(position(to, len(array))+1, len(array))
-		if start >= end {
-			return nil
+func elementRange(from, to string) func(*jsonPart) []*jsonPart {
+	return func(of *jsonPart) []*jsonPart {
+		if array, ok := of.tree.([]any); ok {
+			return elementsBetween(of, position(from, len(array)), position(to, len(array))+1)
+		} else if position(from, 1) <= 0 && position(to, 1) >= 0 {
+			return []*jsonPart{of}
 		}
-		return array[start:end]
+		return nil
 	}
 }
 
-func (p jsonPath) find(tree any) []any {
-	found := []any{tree}
-	for _, step := range p.steps {
-		var next []any
+func (p jsonPath) find(tree any) []any { return treesOf(p.follow(tree, true)) }
+
+// follow gives each part that the path leads to, once. Unless it may wrap, an index applies only to arrays.
+func (p jsonPath) follow(tree any, mayWrap bool) []*jsonPart {
+	found := []*jsonPart{{tree: tree}}
+	for i, step := range p.steps {
+		var next []*jsonPart
 		for _, part := range found {
-			next = append(next, step.find(part)...)
+			if _, isArray := part.tree.([]any); isArray || mayWrap || step.index == "" {
+				next = append(next, step.find(part)...)
+			}
 		}
-		found = next
+		if found = next; p.descends && i > 0 {
+			found = distinctParts(found)
+		}
 	}
 	return found
 }
@@ -194,27 +255,4 @@ func atPath(documents int, bind binder) binder {
 		}
 		return bind(s)
 	}
-}
-
-// containsPaths takes a document, 'one' or 'all', and paths.
-func containsPaths(s site) sql.Expression {
-	s.takes(3, unlimited)
-	args := each(s.args, s.text)
-	args[0] = Cast(s.ctx, s.args[0], types.JSON)
-	parse := remembering(parseJSONPath)
-	return s.with(args...).strict(types.Boolean, func(values []any) (any, error) {
-		mode, _ := value.Format(s.ctx, values[1], types.LongText)
-		wantsAll := strings.EqualFold(mode, "all")
-		if !wantsAll && !strings.EqualFold(mode, "one") {
-			return nil, mysql.NewSQLError(3154, "42000", "The second argument of JSON_CONTAINS_PATH must be 'one' or 'all'")
-		}
-		for _, v := range values[2:] {
-			text, _ := value.Format(s.ctx, v, types.LongText)
-			path, err := parse(text, "")
-			if isFound := len(path.find(value.Tree(s.ctx, values[0]))) > 0; err != nil || isFound != wantsAll {
-				return isFound, err
-			}
-		}
-		return wantsAll, nil
-	})
 }

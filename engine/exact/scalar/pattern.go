@@ -56,6 +56,11 @@ func like(s site) sql.Expression {
 		s.kind(0) == value.Text && collation == sql.Collation_Default && value.Collation(s.typeOf(0)) == collation {
 		return expression.NewLike(s.args[0], literal(pattern), nil) // the planner knows this one
 	}
+	return fn3(types.Boolean, s.matcher())(s)
+}
+
+// matcher is LIKE under the collation of the arguments.
+func (s site) matcher() func(text, pattern, escape string) (bool, error) {
 	weigh := s.weigher()
 	compile := remembering(func(pattern, escape string) ([]rune, error) {
 		if length(escape) > 1 {
@@ -76,10 +81,10 @@ func like(s site) sql.Expression {
 		}
 		return compiled, nil
 	})
-	return fn3(types.Boolean, func(text, pattern, escape string) (any, error) {
+	return func(text, pattern, escape string) (bool, error) {
 		compiled, err := compile(pattern, escape)
 		return isLike(weigh(text), compiled), err
-	})(s)
+	}
 }
 
 // isLike only ever goes back to the latest %, which bounds its time.

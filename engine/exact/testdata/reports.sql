@@ -368,3 +368,7 @@ SELECT a.boss FROM staff a GROUP BY a.boss HAVING EXISTS (SELECT 1 FROM staff b 
 SELECT a.boss, (SELECT COUNT(*) FROM staff b WHERE b.id < AVG(a.id)) FROM staff a GROUP BY a.boss
 SELECT a.boss, (SELECT GROUP_CONCAT(a.id ORDER BY a.id) FROM staff b WHERE b.id = 1) FROM staff a GROUP BY a.boss
 SELECT a.boss, (SELECT SUM(a.id) + SUM(b.id) FROM staff b) FROM staff a GROUP BY a.boss
+SELECT id, boss, id FROM staff UNION SELECT 0, 0, 99 ORDER BY 1
+SELECT * FROM staff a JOIN staff b ON a.boss = b.id UNION SELECT * FROM staff a JOIN staff b ON a.id = b.id
+(SELECT ANY_VALUE(dept) FROM staff)
+SELECT id, JSON_SEARCH(JSON_OBJECT('a b', JSON_ARRAY(dept, 'x')), 'all', '%' COLLATE utf8mb4_bin) FROM staff
