@@ -163,8 +163,8 @@ func (a *attempt) open(result *Result) (err error) {
 	if err == nil && (!held.whole || !hasLimit(a.ctx, result.Plan)) { // EXISTS stops early too, but must not rely on a guess
 		err = a.verify()
 	}
-	if err == nil && !hasLimit(a.ctx, result.Plan) && len(vector.Scans(a.ctx, a.planned)) == 0 {
-		err = a.verifyProbe()
+	if err == nil && len(vector.Scans(a.ctx, a.planned)) == 0 {
+		err = a.settleProbe(hasLimit(a.ctx, result.Plan))
 	}
 	if result.Rows = held; err != nil {
 		_ = held.Close() // the first failure is the one to report
@@ -172,12 +172,17 @@ func (a *attempt) open(result *Result) (err error) {
 	return err
 }
 
-// verifyProbe settles the types of a query that reads nothing, such as WHERE 1=0.
+// settleProbe settles the types of a query that reads nothing, such as WHERE 1=0.
 // Spark and other loaders take their schema from one, and round later values to fit it.
-func (a *attempt) verifyProbe() (err error) {
+// One with a LIMIT wants a quick answer, and gets a sample of every file.
+func (a *attempt) settleProbe(isLimited bool) (err error) {
+	settle := (*catalog.Table).Analyze
+	if isLimited {
+		settle = (*catalog.Table).Describe
+	}
 	for _, t := range a.files {
 		before := t.Columns()
-		if failure := t.Analyze(a.ctx); failure != nil {
+		if failure := settle(t, a.ctx); failure != nil {
 			return failure
 		}
 		if !slices.Equal(before, t.Columns()) {
