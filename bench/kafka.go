@@ -24,9 +24,9 @@ func kafkaSuite(b *Bench) error {
 		return err
 	}
 	const group = "SELECT region, COUNT(*) AS n, SUM(qty) AS qty, SUM(price) AS price FROM %s GROUP BY region ORDER BY region"
-	declared := b.Query("CREATE TABLE orders (region STRING, qty INT, price DECIMAL(10,2)) WITH ('connector' = 'kafka', 'topic' = 'orders', " +
-		"'properties.bootstrap.servers' = '" + address + "', 'format' = 'canal-json');" + fmt.Sprintf(group, "orders"))
-	inferred := b.Query(fmt.Sprintf(group, "orders"), "k=kafka://"+address, "-o", "format=canal-json")
+	declared := withoutMemory(b.Query("CREATE TABLE orders (region STRING, qty INT, price DECIMAL(10,2)) WITH ('connector' = 'kafka', 'topic' = 'orders', " +
+		"'properties.bootstrap.servers' = '" + address + "', 'format' = 'canal-json');" + fmt.Sprintf(group, "orders")))
+	inferred := withoutMemory(b.Query(fmt.Sprintf(group, "orders"), "k=kafka://"+address, "-o", "format=canal-json"))
 
 	// Without these, kcat sleeps whenever its queue is full, and at the end of each partition.
 	kcat := "kcat -C -e -q -t orders -X queued.min.messages=10000000 -X queued.max.messages.kbytes=2097151 -X fetch.wait.max.ms=10 -b " + address
@@ -40,6 +40,15 @@ func kafkaSuite(b *Bench) error {
 	declared.Answer = alone.Answer
 	_, aloneErr := b.Compare("canal-json topic: group, against only reading it (the target where 2x is out of reach)", 0.84, declared, alone)
 	return errors.Join(declaredErr, inferredErr, aloneErr)
+}
+
+// withoutMemory drops a figure that would be the broker's, since a child's peak starts from the size of this process.
+func withoutMemory(c Contender) Contender {
+	return Contender{Name: c.Name, Run: func() (Result, error) {
+		result, err := c.Run()
+		result.Memory = 0
+		return result, err
+	}}
 }
 
 func produceOrders(address string, count int) error {
