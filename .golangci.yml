@@ -11,29 +11,29 @@ linters:
       # Imports point down: cmd, vfs, migrate, engine, catalog, tables, backends, settings, batch.
       rules:
         batch:
-          files: ["**/batch/**", "!$test"]
+          files: ["${base-path}/batch/**", "!$test"]
           list-mode: lax
           allow: [ccvfs/batch]
           deny: [{pkg: ccvfs/}]
         settings:
-          files: ["**/settings/**", "!$test"]
+          files: ["${base-path}/settings/**", "!$test"]
           list-mode: lax
           allow: [ccvfs/batch, ccvfs/settings]
           deny: [{pkg: ccvfs/}]
         backends:
-          files: ["**/backends/**", "!$test"]
+          files: ["${base-path}/backends/**", "!$test"]
           list-mode: lax
           allow: [ccvfs/batch, ccvfs/settings, ccvfs/backends, ccvfs/testkit]
           deny: [{pkg: ccvfs/}, {pkg: github.com/dolthub}]
         tables:
-          files: ["**/tables/**", "!$test"]
+          files: ["${base-path}/tables/**", "!$test"]
           deny: [{pkg: ccvfs/backends/}, {pkg: ccvfs/catalog}, {pkg: ccvfs/engine}, {pkg: ccvfs/migrate}, {pkg: ccvfs/vfs}, {pkg: github.com/dolthub}]
         catalog:
-          files: ["**/catalog/**", "!$test"]
+          files: ["${base-path}/catalog/**", "!$test"]
           deny: [{pkg: ccvfs/engine}, {pkg: ccvfs/migrate}, {pkg: ccvfs/vfs}, {pkg: github.com/dolthub}]
         engine:
-          files: ["**/engine/**", "!$test"]
+          files: ["${base-path}/engine/**", "!$test"]
           deny: [{pkg: ccvfs/migrate}, {pkg: ccvfs/vfs}]
         migrate:
-          files: ["**/migrate/**", "!$test"]
+          files: ["${base-path}/migrate/**", "!$test"]
           deny: [{pkg: ccvfs/vfs}]

@@ -137,6 +137,8 @@ func (b *binder) bindSource(item *ast.AliasedTableExpr, in *scope) (source, erro
 	written, ok := item.Expr.(ast.TableName)
 	if !ok {
 		return source{query: item.Expr}, nil
+	} else if len(item.Partitions) > 0 {
+		return source{}, sqlError(mysql.ERNotSupportedYet, "PARTITION is not supported: filter on a folder column or on __cc_src_file")
 	}
 	name := written.Name.String()
 	if table, ok := b.bound[name]; ok {
