@@ -199,7 +199,8 @@ func TestOneFileIsSplitAndResumesAtTheSameSeams(t *testing.T) {
 	const rows = 30_000
 	data := folder(t, map[string]string{"t.csv": hugeFile(rows)})
 	onDatabases(t, func(db *testDB) {
-		db.exec("CREATE TABLE t (id int, name text, CONSTRAINT small CHECK (id NOT IN (20000, 20001)))")
+		// Shares run in any order, so the one that fails must first commit parts of its own.
+		db.exec("CREATE TABLE t (id int, name text, CONSTRAINT small CHECK (id NOT IN (23000, 23001)))")
 		crew := hire(db.T, 2, data, "--target", "db="+db.URL.String())
 		run := func(blockSize string) *exec.Cmd {
 			return crew.run(insertAll, "--part-rows", "1000", "-o", "skipFooter=1", "-o", "errorLimit=1", "-o", "blockSize="+blockSize)
