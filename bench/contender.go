@@ -61,6 +61,15 @@ func Command(name, program string, args ...string) Contender {
 	}}
 }
 
+// withoutMemory drops a figure that is not that of the work.
+func withoutMemory(c Contender) Contender {
+	return Contender{Name: c.Name, Run: func() (Result, error) {
+		result, err := c.Run()
+		result.Memory = 0
+		return result, err
+	}}
+}
+
 // Query runs the whole command `ccvfs query --no-cache`; args has the sources and any flags.
 func (b *Bench) Query(sql string, args ...string) Contender {
 	return Command("ccvfs", b.Binary, append([]string{"query", "--no-cache", "--format", "csv", "-e", sql}, args...)...)

@@ -24,6 +24,7 @@ func kafkaSuite(b *Bench) error {
 		return err
 	}
 	const group = "SELECT region, COUNT(*) AS n, SUM(qty) AS qty, SUM(price) AS price FROM %s GROUP BY region ORDER BY region"
+	// A child's peak memory starts from the size of this process, and so would be the broker's.
 	declared := withoutMemory(b.Query("CREATE TABLE orders (region STRING, qty INT, price DECIMAL(10,2)) WITH ('connector' = 'kafka', 'topic' = 'orders', " +
 		"'properties.bootstrap.servers' = '" + address + "', 'format' = 'canal-json');" + fmt.Sprintf(group, "orders")))
 	inferred := withoutMemory(b.Query(fmt.Sprintf(group, "orders"), "k=kafka://"+address, "-o", "format=canal-json"))
@@ -40,15 +41,6 @@ func kafkaSuite(b *Bench) error {
 	declared.Answer = alone.Answer
 	_, aloneErr := b.Compare("canal-json topic: group, against only reading it (the target where 2x is out of reach)", 0.84, declared, alone)
 	return errors.Join(declaredErr, inferredErr, aloneErr)
-}
-
-// withoutMemory drops a figure that would be the broker's, since a child's peak starts from the size of this process.
-func withoutMemory(c Contender) Contender {
-	return Contender{Name: c.Name, Run: func() (Result, error) {
-		result, err := c.Run()
-		result.Memory = 0
-		return result, err
-	}}
 }
 
 func produceOrders(address string, count int) error {

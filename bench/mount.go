@@ -70,8 +70,6 @@ func mountAndRun(name, at, dir, script, program string, args ...string) Contende
 				return Result{}, errors.New("it did not mount")
 			}
 		}
-		result, err := Command(name, "sh", "-ec", `cd "$0"; `+script, filepath.Join(at, dir)).Measure()
-		result.Memory = 0 // that of the script says nothing
-		return result, err
+		return withoutMemory(Command(name, "sh", "-ec", `cd "$0"; `+script, filepath.Join(at, dir))).Measure()
 	}}
 }

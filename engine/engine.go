@@ -104,8 +104,8 @@ func New(config Config) (*Engine, error) {
 	return e, nil
 }
 
-// declareVariables adds our system variables and defaults to go-mysql-server's.
-func declareVariables() (*sql.EngineVariables, error) {
+// declareVariables adds our system variables and defaults to go-mysql-server's. All engines share them, as SET GLOBAL is refused.
+var declareVariables = sync.OnceValues(func() (*sql.EngineVariables, error) {
 	declared := variables.NewEngineVariables()
 	session := func(name string, t sql.Type, value any) sql.SystemVariable {
 		scope := sql.GetMysqlScope(sql.SystemVariableScope_Both)
@@ -126,4 +126,4 @@ func declareVariables() (*sql.EngineVariables, error) {
 		return nil, fmt.Errorf("setting system variables: %w", err)
 	}
 	return declared, nil
-}
+})

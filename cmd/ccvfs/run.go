@@ -71,7 +71,7 @@ func (o *runOptions) run(ctx context.Context, file string, sources []string) err
 		job = plan.Job
 	} else if err := syntax.CheckLineEnds(text); err != nil {
 		return err
-	} else if len(syntax.Split(text)) == 0 {
+	} else if len(job.Steps) == 0 {
 		return fmt.Errorf("%s has no statement", file)
 	}
 	host, err := o.host(ctx, sources, plan)

@@ -89,7 +89,7 @@ func (s *settler) combine(ctx *sql.Context, written combination, targets []sql.T
 			targets = append(targets, typ)
 		}
 		_, coercibility := sql.GetCoercibility(ctx, unified[0])
-		hasCollatedValues = hasCollatedValues || isCollated(&sql.Column{Type: typ}) && coercibility < literalCoercibility
+		hasCollatedValues = hasCollatedValues || isCollated(typ) && coercibility < literalCoercibility
 	}
 	columns := make([][]sql.Expression, len(branches))
 	for side, branch := range branches {
@@ -158,8 +158,8 @@ func (s *settler) alias(ctx *sql.Context, name string, e sql.Expression) sql.Exp
 	return expression.NewAlias(ctx, name, e).WithId(s.spareID)
 }
 
-func isCollated(column *sql.Column) bool {
-	return value.KindOf(column.Type) == value.Text && value.Collation(column.Type) != sql.Collation_Default
+func isCollated(t sql.Type) bool {
+	return value.KindOf(t) == value.Text && value.Collation(t) != sql.Collation_Default
 }
 
 func isConversion(node sql.Node) bool {

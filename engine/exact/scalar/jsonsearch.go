@@ -33,13 +33,14 @@ func jsonSearch(s site) sql.Expression {
 			return nil, err
 		}
 		var found []*jsonPart
+		tree, pattern, escape := value.Tree(s.ctx, values[0]), text(values[2]), text(values[3])
 		for _, v := range values[4:] {
 			path, err := parse(text(v), "")
 			if err != nil {
 				return nil, err
 			}
-			for _, part := range stringsBelow(path, value.Tree(s.ctx, values[0])) {
-				if isMatch, err := matches(part.tree.(string), text(values[2]), text(values[3])); err != nil {
+			for _, part := range stringsBelow(path, tree) {
+				if isMatch, err := matches(part.tree.(string), pattern, escape); err != nil {
 					return nil, err
 				} else if isMatch {
 					found = append(found, part)
